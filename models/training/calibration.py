@@ -1,0 +1,86 @@
+"""Fitting the detector's rules on the validation part of the training data.
+
+A logistic regression joins the two stages' logits. Its bias is then moved until the validation
+pictures have the wanted share of false masks.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from roadveil_models.boxes import Detections, Floats, Kind, intersections, iou
+from roadveil_models.checks import check
+from roadveil_models.coco import LabelledPicture
+from roadveil_models.detector import Rule, evidence, propose_in_picture
+from roadveil_models.proposals import sigmoid
+from roadveil_models.session import Session
+from roadveil_models.yuv import Yuv
+from training.data import read_bgr
+
+_MIN_PROPOSAL = 0.35
+_SMALL_OBJECT_PENALTY = 2.0
+"""Logits per halving below the qualifying size: false masks are better spent on what identifies."""
+
+
+@dataclass(frozen=True)
+class Observed:
+    """What both stages said about one picture."""
+
+    labels: LabelledPicture
+    proposals: Detections
+    evidence: Floats
+
+
+def observe(run: Path, pictures: Sequence[LabelledPicture]) -> list[Observed]:
+    proposer, checker = Session(run / "proposer.onnx"), Session(run / "checker.onnx")
+    observed = []
+    for labels in pictures:
+        picture = Yuv.from_bgr(read_bgr(labels.path))
+        found = propose_in_picture(proposer, picture, _MIN_PROPOSAL)
+        observed.append(Observed(labels, found, evidence(found, check(checker, picture, found))))
+    return observed
+
+
+def fit_rule(observed: Sequence[Observed], kind: Kind, false_rate: float) -> Rule:
+    """`observed` must come from pictures in which every object of this kind is labelled."""
+    rows, real, touching = [], [], []
+    for picture in observed:
+        own = picture.proposals.kinds == kind
+        boxes, objects = (
+            picture.proposals.xyxy[own],
+            picture.labels.xyxy[picture.labels.kinds == kind],
+        )
+        rows.append(picture.evidence[own])
+        real.append(iou(boxes, objects).max(axis=1, initial=0) >= 0.3)
+        touching.append(intersections(boxes, objects).any(axis=1))
+    columns, is_real, is_false = (
+        np.concatenate(rows),
+        np.concatenate(real),
+        ~np.concatenate(touching),
+    )
+    weights = _logistic_regression(columns[is_real | is_false], is_real[is_real | is_false] * 1.0)
+    weights[2] -= _SMALL_OBJECT_PENALTY
+
+    logits = columns @ weights
+    order = np.argsort(-logits)
+    rates = np.cumsum(is_false[order]) / np.arange(1, len(order) + 1)
+    weights[3] -= logits[order[np.flatnonzero(rates <= false_rate).max(initial=0)]]
+    proposer, checker, smallness, bias = weights.round(3).tolist()
+    return Rule(
+        min_proposal=_MIN_PROPOSAL,
+        proposer=proposer,
+        checker=checker,
+        smallness=smallness,
+        bias=bias,
+    )
+
+
+def _logistic_regression(columns: Floats, truth: Floats) -> Floats:
+    weights, ridge = np.zeros(columns.shape[1]), np.eye(columns.shape[1])
+    for _ in range(20):  # Newton's method.
+        chance = sigmoid(columns @ weights)
+        curvature = (columns.T * (chance * (1 - chance))) @ columns + ridge
+        weights += np.linalg.solve(curvature, columns.T @ (truth - chance) - weights)
+    return weights
