@@ -1,0 +1,5 @@
+"""`python -m roadveil`."""
+
+from roadveil.cli import main
+
+main()

@@ -1,0 +1,131 @@
+"""The `roadveil` command. Heavy modules are imported inside commands, so `--help` is quick."""
+
+import os
+import signal
+import sys
+from importlib.metadata import entry_points
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from roadveil import __version__
+from roadveil_models.errors import RoadveilError, SetupError
+
+BAD_INPUT = 2
+
+app = typer.Typer(
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        typer.echo(f"roadveil {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _root(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    """Hide faces and licence plates in vehicle footage."""
+
+
+def _option(text: str, metavar: str | None = None) -> typer.models.OptionInfo:
+    option: typer.models.OptionInfo = typer.Option(help=text, metavar=metavar, show_default=False)
+    return option
+
+
+@app.command()
+def anonymize(
+    inputs: Annotated[
+        list[Path],
+        typer.Argument(metavar="INPUT...", help="Pictures, videos or folders.", readable=False),
+    ],
+    output: Annotated[
+        Path, typer.Option("--output", "-o", help="A file for one file, otherwise a folder.")
+    ],
+    method: Annotated[str | None, _option("How to mask. Default: fill.", "NAME")] = None,
+    level: Annotated[int | None, _option("The method's strength, if it has one.", "1..5")] = None,
+    masks: Annotated[Path | None, _option("Write what was masked.", "FILE.jsonl")] = None,
+    region: Annotated[
+        list[str] | None,
+        _option(
+            "Always mask this, in pixels or percent. May be repeated.", "LEFT,TOP,RIGHT,BOTTOM"
+        ),
+    ] = None,
+    keep_audio: Annotated[bool, typer.Option("--keep-audio", help="Keep the sound.")] = False,
+    keep_location: Annotated[
+        bool, typer.Option("--keep-location", help="Keep GPS and time tags and tracks.")
+    ] = False,
+    encoder: Annotated[str | None, _option("FFmpeg encoder. Default: libx264.", "NAME")] = None,
+    quality: Annotated[float | None, _option("Lower is better. Default: 26.", "CRF")] = None,
+    encoder_option: Annotated[list[str] | None, _option("May be repeated.", "KEY=VALUE")] = None,
+    provider: Annotated[str | None, _option("ONNX Runtime provider. Default: cpu.", "NAME")] = None,
+    provider_option: Annotated[list[str] | None, _option("May be repeated.", "KEY=VALUE")] = None,
+    model: Annotated[Path | None, _option("A detector that you trained.", "DIR")] = None,
+    detect_interval: Annotated[
+        float | None, _option("Between searched frames; 0 searches all. Default: 1/15.", "SECONDS")
+    ] = None,
+    look_ahead: Annotated[
+        float | None, _option("How far masks reach around a sighting. Default: 0.3.", "SECONDS")
+    ] = None,
+    threads: Annotated[int | None, _option("Cap the threads. Default: all cores.", "N")] = None,
+) -> None:
+    """Mask the faces and plates in pictures, videos and folders."""
+    from roadveil import batch, terminal
+    from roadveil.settings import Settings
+
+    chosen = {
+        "method": method,
+        "level": level,
+        "regions": region,
+        "keep_audio": keep_audio,
+        "keep_location": keep_location,
+        "encoder": encoder,
+        "quality": quality,
+        "encoder_options": _pairs(encoder_option),
+        "provider": provider,
+        "provider_options": _pairs(provider_option),
+        "model": model,
+        "detect_interval_s": detect_interval,
+        "look_ahead_s": look_ahead,
+        "threads": threads,
+    }
+    settings = Settings(**{name: value for name, value in chosen.items() if value is not None})
+    with terminal.progress() as on_progress:
+        result = batch.anonymize(inputs, output, settings, masks=masks, on_progress=on_progress)
+    terminal.show_batch(result)
+    if result.failed:
+        raise typer.Exit(BAD_INPUT)
+
+
+def _pairs(texts: list[str] | None) -> dict[str, str]:
+    for text in texts or ():
+        if "=" not in text:
+            raise SetupError(f"option {text!r} is not KEY=VALUE")
+    return dict(text.split("=", 1) for text in texts or ())
+
+
+def main() -> None:
+    """Run the command line, with the commands that other packages add."""
+    # Our arrays are too small to share out, and idle pool threads spin.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    os.environ.setdefault("OPENCV_FOR_THREADS_NUM", "1")
+    # Unwinding removes half-written files.
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    for command in entry_points(group="roadveil.commands"):
+        app.command(command.name)(command.load())
+    try:
+        app(prog_name="roadveil")
+    except RoadveilError as error:
+        from roadveil.terminal import show_error
+
+        show_error(str(error))
+        sys.exit(BAD_INPUT)

@@ -1,0 +1,122 @@
+"""Detect, track and paint: the part of the path that files and live frames share."""
+
+from collections import deque
+from collections.abc import Iterable
+from functools import partial
+from typing import Generic
+
+import cv2
+import numpy as np
+
+from roadveil.canvas import Canvas
+from roadveil.masks import Mask, mask_object, mask_region
+from roadveil.methods import METHODS
+from roadveil.sampling import Payload, Sample, Sampler
+from roadveil.settings import Settings
+from roadveil.tracking import Tracked, Tracker
+from roadveil_models.boxes import Detections, Kind
+from roadveil_models.detector import SURE, WEIGHTS, Detector, RecentChecks
+
+# The tracker runs on a clock of its own, which no timestamp can stop or make leap. The shortest
+# step bounds how many frames the look-ahead holds; the longest lets it span three in a time lapse.
+_SHORTEST_STEP_S = 1 / 120
+_LONGEST_STEP_S = 0.1
+_USUAL_STEP_S = 1 / 30
+
+
+def load_detector(settings: Settings, threads: int) -> Detector:
+    """The detector that the settings name, on so many threads."""
+    if settings.threads:
+        cv2.setNumThreads(0)  # OpenCV has one pool for the whole process, and no other cap.
+    folder = settings.model or WEIGHTS
+    return Detector(folder, settings.provider, settings.provider_options, threads)
+
+
+def mask_picture(canvas: Canvas, detector: Detector, settings: Settings) -> list[Mask]:
+    """Mask a still in place."""
+
+    found = detector.detect_picture(canvas.for_detector())
+    found = found[found.scores >= SURE]
+    objects = (
+        Tracked(Kind(found.kinds[row]), found.xyxy[row], row + 1, float(found.scores[row]))
+        for row in range(len(found))
+    )
+    return _paint(canvas, objects, settings)
+
+
+class StreamMasker(Generic[Payload]):
+    """Masks one camera's frames in place, holding each back until the look-ahead has passed.
+
+    A frame's payload is returned only once it is painted. If anything fails, the frames that were
+    held are dropped.
+    """
+
+    _size_wh: tuple[int, int] | None
+    _time_s: float
+
+    def __init__(self, detector: Detector, settings: Settings) -> None:
+        self._detector, self._settings = detector, settings
+        self._tracker = Tracker(settings.look_ahead_s)
+        self._clock_s = 0.0
+        self._start_afresh()
+
+    def push(
+        self, canvas: Canvas, time_s: float, payload: Payload
+    ) -> list[tuple[Payload, list[Mask]]]:
+        """Take a frame, and return those that are now finished."""
+        finished = self.flush() if self._size_wh not in (None, canvas.size_wh) else []
+        step_s = time_s - self._time_s if time_s > self._time_s else _USUAL_STEP_S
+        self._clock_s += min(max(step_s, _SHORTEST_STEP_S), _LONGEST_STEP_S)
+        self._size_wh, self._time_s = canvas.size_wh, time_s
+        try:
+            settled = self._sampler.push(Sample(canvas, self._clock_s, payload))
+            if settled:
+                finished += self._release(settled, self._clock_s - self._settings.look_ahead_s)
+        except BaseException:
+            self._start_afresh()
+            raise
+        return finished
+
+    def flush(self) -> list[tuple[Payload, list[Mask]]]:
+        """Finish and return every frame that is held."""
+        try:
+            return self._release(self._sampler.flush(), self._clock_s)
+        finally:
+            self._start_afresh()
+
+    def _start_afresh(self) -> None:
+        detect = partial(self._detect, recent=RecentChecks.none())
+        self._sampler: Sampler[Payload] = Sampler(detect, self._settings.detect_interval_s)
+        self._held: deque[Sample[Payload]] = deque()
+        self._size_wh = None
+        self._time_s = float("inf")
+        self._tracker.end_tracks()
+
+    def _detect(self, canvas: Canvas, recent: RecentChecks) -> Detections:
+        frame = canvas.for_detector()
+        found = self._detector.detect_frame(frame, recent)
+        stretch = canvas.size_wh[0] / frame.size_wh[0]
+        return Detections(found.xyxy * np.array([stretch, 1] * 2), found.kinds, found.scores)
+
+    def _release(
+        self, settled: list[Sample[Payload]], until_s: float
+    ) -> list[tuple[Payload, list[Mask]]]:
+        for sample in settled:
+            self._held.append(sample)
+            if sample.found is not None:
+                self._tracker.add(sample.clock_s, sample.found)
+        finished = []
+        while self._held and self._held[0].clock_s <= until_s:
+            sample = self._held.popleft()
+            objects = self._tracker.objects_at(sample.clock_s)
+            finished.append((sample.payload, _paint(sample.canvas, objects, self._settings)))
+        return finished
+
+
+def _paint(canvas: Canvas, objects: Iterable[Tracked], settings: Settings) -> list[Mask]:
+    size_wh = canvas.size_wh
+    masks = [mask_object(seen.kind, seen.xyxy, seen.track, seen.score, size_wh) for seen in objects]
+    painted = [*filter(None, masks), *(mask_region(text, size_wh) for text in settings.regions)]
+    for mask in painted:
+        METHODS[settings.method](canvas, mask, settings.level)
+    return painted
