@@ -1,0 +1,1 @@
+"""Accuracy and speed, beside the floor and the peers. Run by `scripts/bench`."""

@@ -1,0 +1,140 @@
+"""Speed, memory, size and fidelity of whole processes on one video."""
+
+import json
+import math
+import os
+import subprocess
+import sys
+import time
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import cycle
+from pathlib import Path
+from statistics import median
+
+import av
+import cv2
+import numpy as np
+
+from roadveil_models.errors import SetupError
+
+_PEER_SECONDS = 4
+"""The peers get about one clip: on a minute they would take a quarter of an hour."""
+
+
+@dataclass(frozen=True)
+class Timing:
+    tool: str
+    frames_per_s: float
+    peak_mb: float
+    size_ratio: float
+    psnr_db: float = math.nan
+
+
+def join_clips(clips: Sequence[Path], seconds: float, target: Path) -> int:
+    """Repeat whole clips of one size, without re-encoding, until there is enough. Returns frames."""
+    frames, start_s = 0, 0.0
+    with av.open(str(target), "w") as writer:
+        stream = None
+        for clip in cycle(clips):
+            if start_s >= seconds:
+                break
+            with av.open(str(clip)) as reader:
+                video = reader.streams.video[0]
+                # Each clip's own parameter sets must travel in the stream.
+                in_band = av.BitStreamFilterContext(
+                    f"{video.codec.canonical_name}_mp4toannexb", video
+                )
+                stream = stream or writer.add_mux_stream(
+                    video.codec.canonical_name,
+                    video.guessed_rate,
+                    width=video.width,
+                    height=video.height,
+                )
+                assert video.time_base
+                offset, end = round(start_s / video.time_base), 0
+                for source in reader.demux(video):
+                    for packet in in_band.filter(source if source.size else None):
+                        assert packet.pts is not None
+                        assert packet.dts is not None
+                        packet.pts, packet.dts = packet.pts + offset, packet.dts + offset
+                        end = max(end, packet.pts + (packet.duration or 0))
+                        packet.stream, packet.time_base = stream, video.time_base
+                        writer.mux(packet)
+                        frames += 1
+                start_s = float(end * video.time_base)
+    return frames
+
+
+def measure_speed(
+    clips: Sequence[Path],
+    seconds: float,
+    repeats: int,
+    scratch: Path,
+    options: Sequence[str],
+    peer_folder: Path | None,
+    deface: Path | None,
+) -> Iterator[Timing]:
+    """The floor first, then Roadveil with its command line `options`, then the peers."""
+    long, short = scratch / "long.mp4", scratch / "short.mp4"
+    floor_out, our_out, masks = scratch / "floor.mp4", scratch / "ours.mp4", scratch / "masks.jsonl"
+    frames = join_clips(clips, seconds, long)
+    transcode = [sys.executable, "-m", "benchmarks.transcode"]
+    ours = [sys.executable, "-m", "roadveil", "anonymize", *options]
+    floor_runs, our_runs = [], []
+    for _ in range(repeats):  # In turns, so that both meet the same disturbances.
+        floor_runs.append(_run([*transcode, long, floor_out]))
+        our_runs.append(_run([*ours, long, "-o", our_out, "--masks", masks]))
+    yield _timing("Floor", floor_runs, frames, long, floor_out)
+    yield _timing(
+        "Roadveil", our_runs, frames, long, our_out, _psnr_outside_masks(long, our_out, masks)
+    )
+
+    frames, out = join_clips(clips, _PEER_SECONDS, short), scratch / "peer.mp4"
+    if peer_folder:
+        runs = [_run([*transcode, short, out, peer_folder])]
+        yield _timing("YuNet and HyperLPR3, half size", runs, frames, short, out)
+    if deface:
+        for extra in [], ["--scale", "960x540"]:
+            runs = [_run([deface / "bin" / "deface", short, "-o", out, *extra])]
+            yield _timing(" ".join(["deface", *extra]) + ", faces only", runs, frames, short, out)
+
+
+def _run(command: Sequence[str | Path]) -> tuple[float, float]:
+    """Seconds and peak megabytes."""
+    started = time.perf_counter()
+    process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE)
+    errors = process.stderr.read() if process.stderr else b""
+    _, status, usage = os.wait4(process.pid, 0)
+    process.returncode = os.waitstatus_to_exitcode(status)
+    if process.returncode:
+        raise SetupError(f"{command[0]} failed: {errors.decode(errors='replace')[-500:]}")
+    return time.perf_counter() - started, usage.ru_maxrss * 1024 / 1e6
+
+
+def _timing(
+    tool: str,
+    runs: list[tuple[float, float]],
+    frames: int,
+    source: Path,
+    target: Path,
+    psnr_db: float = math.nan,
+) -> Timing:
+    seconds, peaks = zip(*runs, strict=True)
+    size_ratio = target.stat().st_size / source.stat().st_size
+    return Timing(tool, frames / median(seconds), max(peaks), size_ratio, psnr_db)
+
+
+def _psnr_outside_masks(source: Path, target: Path, masks: Path) -> float:
+    """Of the luma, from the mean squared error over all frames."""
+    squared_error = pixels = 0.0
+    with av.open(str(source)) as before, av.open(str(target)) as after, masks.open("rb") as lines:
+        before.streams.video[0].thread_type = after.streams.video[0].thread_type = "AUTO"
+        for *pair, line in zip(before.decode(video=0), after.decode(video=0), lines, strict=True):
+            old, new = (frame.to_ndarray(format="yuv420p")[: frame.height] for frame in pair)
+            outside = np.ones(old.shape, np.uint8)
+            for left, top, right, bottom in (mask["box"] for mask in json.loads(line)["masks"]):
+                outside[top:bottom, left:right] = 0
+            squared_error += cv2.norm(old, new, cv2.NORM_L2SQR, outside)
+            pixels += cv2.countNonZero(outside)
+    return 10 * math.log10(255**2 * pixels / squared_error)
