@@ -32,7 +32,7 @@ class Timing:
 
 
 def join_clips(clips: Sequence[Path], seconds: float, target: Path) -> int:
-    """Repeat whole clips of one size, without re-encoding, until there is enough. Returns frames."""
+    """Repeat whole clips of one size, not re-encoded, until there is enough. Returns frames."""
     frames, start_s = 0, 0.0
     with av.open(str(target), "w") as writer:
         stream = None

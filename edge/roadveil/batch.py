@@ -70,7 +70,9 @@ def anonymize(
         if jobs:
             folder = output if writes_folder(paths, output) else None
             _run(jobs, folder, masks_path, settings, on_progress or _show_nothing, result)
-    except (OSError, sqlite3.Error, InputError) as error:
+    except InputError as error:  # Only the mask file's can reach this far.
+        raise SetupError(str(error)) from error
+    except (OSError, sqlite3.Error) as error:
         raise SetupError(f"cannot write the output: {error}") from error
     return result
 

@@ -14,8 +14,9 @@ from roadveil.methods import METHODS
 from roadveil.sampling import Payload, Sample, Sampler
 from roadveil.settings import Settings
 from roadveil.tracking import Tracked, Tracker
-from roadveil_models.boxes import Detections, Kind
-from roadveil_models.detector import SURE, WEIGHTS, Detector, RecentChecks
+from roadveil_models.boxes import Detections, Floats, Kind
+from roadveil_models.checks import CheckMemory
+from roadveil_models.detector import SURE, WEIGHTS, Detector
 
 # The tracker runs on a clock of its own, which no timestamp can stop or make leap. The shortest
 # step bounds how many frames the look-ahead holds; the longest lets it span three in a time lapse.
@@ -85,26 +86,26 @@ class StreamMasker(Generic[Payload]):
             self._start_afresh()
 
     def _start_afresh(self) -> None:
-        detect = partial(self._detect, recent=RecentChecks.none())
+        detect = partial(self._detect, memory=CheckMemory())
         self._sampler: Sampler[Payload] = Sampler(detect, self._settings.detect_interval_s)
         self._held: deque[Sample[Payload]] = deque()
         self._size_wh = None
         self._time_s = float("inf")
         self._tracker.end_tracks()
 
-    def _detect(self, canvas: Canvas, recent: RecentChecks) -> Detections:
+    def _detect(self, canvas: Canvas, places: Floats | None, memory: CheckMemory) -> Detections:
         frame = canvas.for_detector()
-        found = self._detector.detect_frame(frame, recent)
-        stretch = canvas.size_wh[0] / frame.size_wh[0]
-        return Detections(found.xyxy * np.array([stretch, 1] * 2), found.kinds, found.scores)
+        stretch = np.array([frame.size_wh[0] / canvas.size_wh[0], 1] * 2)
+        places = None if places is None else places * stretch
+        found = self._detector.detect_frame(frame, memory, places)
+        return Detections(found.xyxy / stretch, found.kinds, found.scores)
 
     def _release(
         self, settled: list[Sample[Payload]], until_s: float
     ) -> list[tuple[Payload, list[Mask]]]:
         for sample in settled:
             self._held.append(sample)
-            if sample.found is not None:
-                self._tracker.add(sample.clock_s, sample.found)
+            self._tracker.add(sample.clock_s, sample.found)
         finished = []
         while self._held and self._held[0].clock_s <= until_s:
             sample = self._held.popleft()

@@ -124,9 +124,8 @@ class Tracker:
 
     def _match(self, time: float, found: Detections) -> dict[int, _Track]:
         """Pair detections with tracks, nearest first."""
-        alive = [
-            track for track in self._tracks if time - track.times[-1] <= 2 * self._look_ahead_s
-        ]
+        oldest = time - 2 * self._look_ahead_s
+        alive = [track for track in self._tracks if track.times[-1] >= oldest]
         if not alive or not len(found):
             return {}
         expected = np.array([track.expected(time) for track in alive])

@@ -1,13 +1,19 @@
 """The detector's second stage: a closer look at each proposal, cut from the full-size picture."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
-from roadveil_models.boxes import Detections, Floats, Ints, Kind, around, centres_xy, sizes_wh
+from roadveil_models.boxes import Detections, Floats, Ints, Kind, around, centres_xy, iou, sizes_wh
+from roadveil_models.proposals import logit
 from roadveil_models.session import Session
 from roadveil_models.yuv import Yuv
 
 CROP_SIDE = 64
 _BATCH = 16
+_SAME_PROPOSAL_IOU = 0.3
+_CHECK_LASTS_SEARCHES = 4
+_LOGIT_RISE_TO_RECHECK = 0.6
 
 
 def crop_sizes(size_wh: Floats, kinds: Ints) -> Floats:
@@ -27,3 +33,36 @@ def check(session: Session, picture: Yuv, proposals: Detections) -> Floats:
         crops = [picture.crop(region, CROP_SIDE) for region in regions[start : start + _BATCH]]
         logits += session.run(np.stack(crops))
     return np.concatenate(logits)[np.arange(len(kinds)), kinds]
+
+
+@dataclass(frozen=True)
+class Checks:
+    """What the checker said of each proposal, how many searches ago, and the proposer then."""
+
+    proposals: Detections
+    logits: Floats
+    ages: Ints
+
+
+class CheckMemory:
+    """The checker's answers for the last frame of one video. They seldom change in a moment."""
+
+    last: Checks | None = None
+
+    def recall(self, proposals: Detections) -> Checks:
+        """The answers that still hold. A proposal that needs a check has the age 0."""
+        logits, ages = np.zeros(len(proposals)), np.zeros(len(proposals), int)
+        if self.last is None or not len(self.last.ages):
+            return Checks(proposals, logits, ages)
+        old = self.last.proposals
+        overlap = iou(proposals.xyxy, old.xyxy) * (proposals.kinds[:, None] == old.kinds[None])
+        before = overlap.argmax(axis=1)
+        holds = overlap.max(axis=1) >= _SAME_PROPOSAL_IOU
+        holds &= self.last.ages[before] + 1 < _CHECK_LASTS_SEARCHES
+        holds &= logit(proposals.scores) < logit(old.scores[before]) + _LOGIT_RISE_TO_RECHECK
+        logits[holds], ages[holds] = (
+            self.last.logits[before[holds]],
+            self.last.ages[before[holds]] + 1,
+        )
+        scores = np.where(holds, old.scores[before], proposals.scores)
+        return Checks(Detections(proposals.xyxy, proposals.kinds, scores), logits, ages)

@@ -3,16 +3,15 @@
 import hashlib
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 from pydantic import BaseModel, ValidationError
 
-from roadveil_models.boxes import Detections, Floats, Ints, Kind, iou, sizes_wh
-from roadveil_models.checks import check
+from roadveil_models.boxes import Detections, Floats, Kind, sizes_wh
+from roadveil_models.checks import CheckMemory, check
 from roadveil_models.errors import SetupError
-from roadveil_models.proposals import logit, propose, sigmoid
+from roadveil_models.proposals import logit, propose, propose_within, sigmoid
 from roadveil_models.session import Session
 from roadveil_models.yuv import Yuv
 
@@ -26,9 +25,9 @@ QUALIFYING_SIDES = np.array([32, 16])
 
 _FULL_SIZE_PICTURE_PIXELS = 1_400_000
 _FULL_SIZE_FRAME_PIXELS = 960 * 540
-_SAME_PROPOSAL_IOU = 0.4
-_CHECK_LASTS_FRAMES = 4
-_LOGIT_RISE_TO_RECHECK = 0.7
+_LOGITS_PER_HALVING = 1.2
+_CUT_OFF_SCORE = 0.65
+"""A proposal this good at the border of a searched place is worth a search of the whole frame."""
 
 
 class Rule(BaseModel, frozen=True):
@@ -46,33 +45,28 @@ class Rules(BaseModel, frozen=True):
     plate: Rule
 
 
-@dataclass
-class RecentChecks:
-    """What the checker said about the last frame's proposals, which seldom changes in a moment."""
-
-    xyxy: Floats
-    kinds: Ints
-    proposer_logits: Floats
-    checker_logits: Floats
-    ages: Ints
-
-    @classmethod
-    def none(cls) -> "RecentChecks":
-        nothing = Detections.empty()
-        return cls(nothing.xyxy, nothing.kinds, nothing.scores, nothing.scores, nothing.kinds)
-
-
 def propose_in_picture(proposer: Session, picture: Yuv, min_score: float) -> Detections:
     """A still has no neighbours to make up for a miss, so it gets every level of the pyramid."""
     return propose(proposer, picture, _scale(picture, _FULL_SIZE_PICTURE_PIXELS), 2, min_score)
 
 
+def worth_checking(proposals: Detections, min_scores: Floats) -> Detections:
+    """Checks cost time, and most weak proposals are small. `min_scores` is by kind."""
+    needed = logit(min_scores)[proposals.kinds] + _smallness(proposals) * _LOGITS_PER_HALVING
+    return proposals[logit(proposals.scores) >= needed]
+
+
 def evidence(proposals: Detections, checker_logits: Floats) -> Floats:
-    """Per proposal: both logits, by how many halvings it is too small to qualify, and a one."""
-    short_sides = np.maximum(sizes_wh(proposals.xyxy).min(axis=1), 1)
-    smallness = np.maximum(np.log2(QUALIFYING_SIDES[proposals.kinds] / short_sides), 0)
+    """The columns that a `Rule` weighs, one row per proposal."""
     ones = np.ones(len(proposals))
-    return np.column_stack([logit(proposals.scores), checker_logits, smallness, ones])
+    return np.column_stack([logit(proposals.scores), checker_logits, _smallness(proposals), ones])
+
+
+def _smallness(proposals: Detections) -> Floats:
+    """By how many halvings each is too small to qualify."""
+    short_sides = np.maximum(sizes_wh(proposals.xyxy).min(axis=1), 1)
+    halvings: Floats = np.log2(QUALIFYING_SIDES[proposals.kinds] / short_sides).clip(0)
+    return halvings
 
 
 class Detector:
@@ -107,33 +101,30 @@ class Detector:
     def detect_picture(self, picture: Yuv) -> Detections:
         """Search a still thoroughly."""
         found = propose_in_picture(self._proposer, picture, self._min_proposals.min())
-        found = self._worth_checking(found)
+        found = worth_checking(found, self._min_proposals)
         return self._scored(found, check(self._checker, picture, found))
 
-    def detect_frame(self, frame: Yuv, recent: RecentChecks) -> Detections:
-        """Search one frame of a video quickly. `recent` belongs to that video, and is updated."""
-        scale = _scale(frame, _FULL_SIZE_FRAME_PIXELS)
-        found = propose(self._proposer, frame, scale, 4, self._min_proposals.min())
-        found = self._worth_checking(found)
-        logits = logit(found.scores)
-        now = RecentChecks(
-            found.xyxy, found.kinds, logits, np.zeros_like(logits), np.zeros_like(found.kinds)
-        )
-        if len(recent.ages):
-            overlap = iou(found.xyxy, recent.xyxy) * (found.kinds[:, None] == recent.kinds[None])
-            before = overlap.argmax(axis=1)
-            known = overlap.max(axis=1) >= _SAME_PROPOSAL_IOU
-            known &= recent.ages[before] + 1 < _CHECK_LASTS_FRAMES
-            known &= logits < recent.proposer_logits[before] + _LOGIT_RISE_TO_RECHECK
-            now.proposer_logits[known] = recent.proposer_logits[before[known]]
-            now.checker_logits[known] = recent.checker_logits[before[known]]
-            now.ages[known] = recent.ages[before[known]] + 1
-        now.checker_logits[now.ages == 0] = check(self._checker, frame, found[now.ages == 0])
-        vars(recent).update(vars(now))
-        return self._scored(found, now.checker_logits)
+    def detect_frame(
+        self, frame: Yuv, memory: CheckMemory, places: Floats | None = None
+    ) -> Detections:
+        """Search one frame of a video quickly: all of it, or only the boxes in `places`.
 
-    def _worth_checking(self, proposals: Detections) -> Detections:
-        return proposals[proposals.scores >= self._min_proposals[proposals.kinds]]
+        `memory` belongs to that video. A search of the whole frame renews it.
+        """
+        scale = _scale(frame, _FULL_SIZE_FRAME_PIXELS)
+        min_score = self._min_proposals.min()
+        if places is None:
+            found = propose(self._proposer, frame, scale, 4, min_score)
+        else:
+            found, cut_off = propose_within(self._proposer, frame, places, scale, 4, min_score)
+            if (cut_off.scores >= _CUT_OFF_SCORE).any():
+                return self.detect_frame(frame, memory)
+        found = worth_checking(found, self._min_proposals)
+        checks = memory.recall(found)
+        checks.logits[checks.ages == 0] = check(self._checker, frame, found[checks.ages == 0])
+        if places is None:
+            memory.last = checks
+        return self._scored(found, checks.logits)
 
     def _scored(self, proposals: Detections, checker_logits: Floats) -> Detections:
         logits = (evidence(proposals, checker_logits) * self._weights[proposals.kinds]).sum(axis=1)

@@ -47,6 +47,26 @@ def propose(
     return merge_duplicates(Detections.join(found), _SAME_OBJECT_IOU)
 
 
+def propose_within(
+    session: Session,
+    picture: Yuv,
+    places: Floats,
+    first_scale: float,
+    step: float,
+    min_score: float,
+) -> tuple[Detections, Detections]:
+    """`propose` inside some boxes only: what lies whole in one, and what its border may cut off."""
+    whole, cut_off = [], []
+    for place in places.round().astype(np.float32):
+        seen = propose(session, picture.part(place), first_scale, step, min_score)
+        seen = Detections(seen.xyxy + np.tile(place[:2], 2), seen.kinds, seen.scores)
+        is_inner_border = np.abs(place - (0, 0, *picture.size_wh)) > 1
+        is_cut = ((np.abs(seen.xyxy - place) < STRIDE) & is_inner_border).any(axis=1)
+        whole.append(seen[~is_cut])
+        cut_off.append(seen[is_cut])
+    return merge_duplicates(Detections.join(whole), _SAME_OBJECT_IOU), Detections.join(cut_off)
+
+
 def _tiles(level: Pixels) -> Iterator[tuple[Pixels, tuple[int, int]]]:
     for top, bottom in _spans(level.shape[0]):
         for left, right in _spans(level.shape[1]):

@@ -55,6 +55,11 @@ class Yuv:
         """The whole picture at another size, channels last."""
         return cv2.merge([resize(plane, size_wh) for plane in (self.y, self.u, self.v)])
 
+    def part(self, xyxy: Floats) -> "Yuv":
+        """A view of a box that lies inside the picture."""
+        share = xyxy.reshape(2, 2) / self.size_wh
+        return Yuv(*(_cut(plane, share) for plane in (self.y, self.u, self.v)))
+
     def crop(self, xyxy: Floats, side: int) -> Pixels:
         """A region, which may reach past the edge, stretched to a square; channels last."""
         square = np.full((side, side, 3), OUTSIDE_YUV, np.uint8)
@@ -62,9 +67,7 @@ class Yuv:
         placed = (inside.reshape(2, 2) - xyxy[:2]) * side / sizes_wh(xyxy)
         left, top, right, bottom = placed.round().astype(int).ravel().tolist()
         if right > left and bottom > top:
-            share = inside.reshape(2, 2) / self.size_wh
-            part = Yuv(*(_cut(plane, share) for plane in (self.y, self.u, self.v)))
-            square[top:bottom, left:right] = part.packed((right - left, bottom - top))
+            square[top:bottom, left:right] = self.part(inside).packed((right - left, bottom - top))
         return square
 
 

@@ -13,8 +13,8 @@ from roadveil_models.boxes import Kind
 from roadveil_models.detector import Rules
 from roadveil_models.session import Session
 from training.calibration import fit_rule, observe
-from training.checker import checker_loss, pretrained_checker
-from training.crops import Crops, mine
+from training.checker import Checker, checker_loss, pretrained_checker
+from training.crops import Crops, harden, mine
 from training.data import Source, read_source
 from training.export import export
 from training.loop import Recipe, train
@@ -65,15 +65,31 @@ def patches(folders: Folders, run: Run) -> None:
 
 
 @app.command()
-def checker(run: Run, steps: Steps = 6_000, workers: Workers = 1) -> None:
+def checker(
+    run: Run,
+    steps: Steps = 5_000,
+    workers: Workers = 0,
+    from_scratch: Annotated[
+        bool,
+        typer.Option(help="Do not start from ImageNet's filters: no download, none of its terms."),
+    ] = False,
+) -> None:
     """Train the second stage and write RUN/checker.onnx."""
     checkpoint = run / "checker.pt"
-    network = pretrained_checker()
+    network = Checker() if from_scratch else pretrained_checker()
     crops = Crops(pickle.loads((run / "patches.pickle").read_bytes()))
     recipe = Recipe(crops.draw, checker_loss, batch_size=64, adam_rate=1e-3)
     train(network, recipe, steps, checkpoint, workers)
     samples = [crops.draw(Random(-seed))[0] for seed in range(_CALIBRATION_SAMPLES)]
     export(network, samples, ["logits"], {0: "batch"}, run / "checker.onnx")
+
+
+@app.command("harden")
+def harden_patches(run: Run) -> None:
+    """Once, when RUN/checker.onnx is half trained: draw its mistakes more often from now on."""
+    path = run / "patches.pickle"
+    hardened = harden(pickle.loads(path.read_bytes()), Session(run / "checker.onnx"))
+    path.write_bytes(pickle.dumps(hardened))
 
 
 @app.command()

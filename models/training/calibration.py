@@ -13,13 +13,14 @@ import numpy as np
 from roadveil_models.boxes import Detections, Floats, Kind, intersections, iou
 from roadveil_models.checks import check
 from roadveil_models.coco import LabelledPicture
-from roadveil_models.detector import Rule, evidence, propose_in_picture
+from roadveil_models.detector import Rule, evidence, propose_in_picture, worth_checking
 from roadveil_models.proposals import sigmoid
 from roadveil_models.session import Session
 from roadveil_models.yuv import Yuv
 from training.data import read_bgr
 
-_MIN_PROPOSAL = 0.35
+_MIN_PROPOSALS = np.array([0.38, 0.42])
+"""By kind. Below these, validation gains almost no object for many more checks."""
 _SMALL_OBJECT_PENALTY = 2.0
 """Logits per halving below the qualifying size: false masks are better spent on what identifies."""
 
@@ -38,7 +39,8 @@ def observe(run: Path, pictures: Sequence[LabelledPicture]) -> list[Observed]:
     observed = []
     for labels in pictures:
         picture = Yuv.from_bgr(read_bgr(labels.path))
-        found = propose_in_picture(proposer, picture, _MIN_PROPOSAL)
+        found = propose_in_picture(proposer, picture, _MIN_PROPOSALS.min())
+        found = worth_checking(found, _MIN_PROPOSALS)
         observed.append(Observed(labels, found, evidence(found, check(checker, picture, found))))
     return observed
 
@@ -69,7 +71,7 @@ def fit_rule(observed: Sequence[Observed], kind: Kind, false_rate: float) -> Rul
     weights[3] -= logits[order[np.flatnonzero(rates <= false_rate).max(initial=0)]]
     proposer, checker, smallness, bias = weights.round(3).tolist()
     return Rule(
-        min_proposal=_MIN_PROPOSAL,
+        min_proposal=_MIN_PROPOSALS[kind],
         proposer=proposer,
         checker=checker,
         smallness=smallness,

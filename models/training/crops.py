@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import accumulate
 from random import Random
 
@@ -22,9 +22,9 @@ from roadveil_models.boxes import (
     iou,
     sizes_wh,
 )
-from roadveil_models.checks import CROP_SIDE, crop_sizes
+from roadveil_models.checks import CROP_SIDE, check, crop_sizes
 from roadveil_models.coco import LabelledPicture
-from roadveil_models.proposals import propose
+from roadveil_models.proposals import propose, sigmoid
 from roadveil_models.session import Session
 from roadveil_models.yuv import Yuv, resize
 from training import synthesis
@@ -35,6 +35,8 @@ from training.views import View, log_uniform, posed_sizes, random_pose, transfor
 _MIN_PROPOSAL_SCORE = 0.38
 _MIN_LENGTH = {Kind.FACE: 13, Kind.PLATE: 18}
 _FULL_DETAIL_LENGTH = 36
+_UNLABELLED_OBJECT_BELIEF = 0.87
+"""Most "false" patches that the checker believes in this much are objects that nobody labelled."""
 _PATCH_CONTEXT = 2.8
 _PATCH_SIDE = 128
 _HALF_SIZE_FROM_PIXELS = 600_000
@@ -105,6 +107,28 @@ def _cut_patch(bgr: Pixels, box: Floats) -> tuple[Pixels, Floats]:
     return jpeg, sizes_wh(box) * kept / side
 
 
+def harden(patches: Sequence[Patch], checker: Session) -> list[Patch]:
+    """Shift the false patches' weight to those that a half-trained checker still half believes."""
+    worth_a_look = np.median([patch.weight for patch in patches if not patch.real])
+
+    def reweighed(patch: Patch) -> Patch:
+        belief = 0.0
+        if patch.weight >= worth_a_look or patch.kind == Kind.PLATE:
+            view = _view_of(patch)
+            proposal = Detections(view.xyxy, view.kinds, np.ones(1))
+            belief = float(sigmoid(check(checker, Yuv.from_bgr(view.bgr), proposal))[0])
+        factor = 0 if belief > _UNLABELLED_OBJECT_BELIEF else min(belief, 0.6) ** 1.5 + 0.015
+        return replace(patch, weight=math.sqrt(patch.weight) * factor)
+
+    return [patch if patch.real else reweighed(patch) for patch in patches]
+
+
+def _view_of(patch: Patch) -> View:
+    bgr = np.asarray(cv2.imdecode(patch.jpeg, cv2.IMREAD_COLOR))
+    box = around(np.full(2, len(bgr) / 2), patch.size_wh)
+    return View(bgr, box[None], np.array([patch.kind]), np.zeros(1, bool))
+
+
 def _draw_weight(patch: Patch) -> float:
     if not patch.real:
         return patch.weight
@@ -132,17 +156,16 @@ class Crops:
         """YUV pixels, the kind that was proposed, and 1 if it is that."""
         [(group, weights)] = rng.choices(self._groups, self._shares)
         [patch] = rng.choices(group, cum_weights=weights)
-        bgr = np.asarray(cv2.imdecode(patch.jpeg, cv2.IMREAD_COLOR))
-        middle, kinds, real = np.full(2, len(bgr) / 2), np.array([patch.kind]), patch.real
-        view = View(bgr, around(middle, patch.size_wh)[None], kinds, np.zeros(1, bool))
+        view, real = _view_of(patch), patch.real
+        side, middle, kinds = len(view.bgr), centres_xy(view.xyxy[0]), view.kinds
         if patch.kind == Kind.PLATE and rng.random() < (0.15 if real else 0.02):
             synthesis.replace_plate(view, 0, rng)
             real = True
         if rng.random() < (0.1 if patch.kind == Kind.FACE else 0.03):
             synthesis.occlude(view, 0, rng)
         if rng.random() < 0.15:
-            coarse = int(len(bgr) * rng.uniform(0.4, 0.8))
-            view.bgr = resize(resize(view.bgr, (coarse, coarse)), (len(bgr), len(bgr)))
+            coarse = int(side * rng.uniform(0.4, 0.8))
+            view.bgr = resize(resize(view.bgr, (coarse, coarse)), (side, side))
 
         pose = random_pose(rng, patch.kind)
         size = posed_sizes(sizes_wh(view.xyxy), kinds, pose)

@@ -33,13 +33,15 @@ def random_pose(rng: Random, kind: int) -> Floats:
     if kind == Kind.FACE and draw < 0.04:
         degrees = rng.uniform(-180, 180)
     elif draw < 0.16:
-        degrees = rng.uniform(-45, 45) if kind == Kind.FACE else rng.uniform(-30, 30)
+        degrees = rng.uniform(-60, 60) if kind == Kind.FACE else rng.uniform(-30, 30)
     else:
         degrees = rng.gauss(0, 4)
     cos, sin = math.cos(math.radians(degrees)), math.sin(math.radians(degrees))
     stretch = log_uniform(rng, 0.9, 1.1)
     mirror = rng.choice([-1, 1])
     across, down = mirror * stretch, 1 / stretch
+    if kind == Kind.PLATE and rng.random() < 0.15:  # Seen from the side.
+        across *= rng.uniform(0.45, 0.9)
     return np.array([[cos * across, -sin * down], [sin * across, cos * down]])
 
 

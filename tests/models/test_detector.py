@@ -7,7 +7,8 @@ import onnxruntime
 import pytest
 
 from roadveil_models.boxes import Kind, coverage
-from roadveil_models.detector import SURE, WEIGHTS, Detector, RecentChecks
+from roadveil_models.checks import CheckMemory
+from roadveil_models.detector import SURE, WEIGHTS, Detector
 from roadveil_models.errors import SetupError
 from roadveil_models.plates import PLATE_STYLES, render_plate
 from roadveil_models.yuv import OUTSIDE_YUV, Yuv, resize
@@ -17,7 +18,7 @@ from tests.footage import face_at, scene
 def searches(detector, rgb):
     """What is sure in a still, and in a frame of video."""
     picture = Yuv.from_rgb(rgb)
-    both = detector.detect_picture(picture), detector.detect_frame(picture, RecentChecks.none())
+    both = detector.detect_picture(picture), detector.detect_frame(picture, CheckMemory())
     return [found[found.scores >= SURE] for found in both]
 
 

@@ -1,0 +1,34 @@
+"""The manual's examples run, and its tables name what the code has."""
+
+import re
+from pathlib import Path
+
+from roadveil import Settings
+from roadveil.media.formats import PICTURE_FORMATS, VIDEO_FORMATS
+from tests.edge.test_frames import to_format
+from tests.footage import scene, write_picture
+
+DOCS = Path(__file__).parents[1] / "docs"
+
+
+def test_python_examples(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    write_picture(tmp_path / "card/a.jpg")
+    sent = []
+    names = {
+        "camera": [(to_format(scene(), "nv12"), number / 30) for number in range(15)],
+        "send": lambda pixels, time, masks: sent.append([mask.kind for mask in masks]),
+    }
+    for example in re.findall(
+        r"```python\n(.*?)```", (DOCS / "python.md").read_text("utf-8"), re.S
+    ):
+        exec(example, names)
+    assert (tmp_path / "masked/a.jpg").exists()
+    assert sent == [["face"]] * 15
+
+
+def test_every_setting_and_format_is_documented():
+    options, formats = ((DOCS / name).read_text("utf-8") for name in ("anonymize.md", "formats.md"))
+    assert [name for name in Settings.model_fields if f"`{name}`" not in options] == []
+    words = set(re.findall(r"\w+", formats))
+    assert [name for name in PICTURE_FORMATS | VIDEO_FORMATS if name[1:] not in words] == []

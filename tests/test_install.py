@@ -1,0 +1,33 @@
+"""The wheel works away from the checkout."""
+
+import os
+import subprocess
+import sys
+import zipfile
+from pathlib import Path
+
+from tests import footage
+
+ROOT = Path(__file__).parents[1]
+
+
+def test_the_wheel_holds_three_packages_and_runs_the_job(tmp_path):
+    build = [sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path]
+    subprocess.run(build, cwd=ROOT, check=True, capture_output=True)
+    [wheel] = tmp_path.glob("*.whl")
+    zipfile.ZipFile(wheel).extractall(tmp_path / "site")
+    packages = {path.name for path in (tmp_path / "site").iterdir() if "dist-info" not in path.name}
+    assert packages == {"roadveil", "roadveil_models", "roadveil_verifier"}
+    assert wheel.stat().st_size < 5_000_000
+
+    footage.write_video(tmp_path / "a.mp4")
+    program = (
+        "import roadveil, roadveil_models.detector as detector\n"
+        "roadveil.anonymize('a.mp4', 'b.mp4')\n"
+        "print(roadveil.__file__, detector.WEIGHTS, sep='\\n')"
+    )
+    environment = os.environ | {"PYTHONPATH": str(tmp_path / "site")}
+    command = [sys.executable, "-c", program]
+    printed = subprocess.check_output(command, cwd=tmp_path, env=environment, text=True)
+    assert all(Path(line).is_relative_to(tmp_path) for line in printed.splitlines())
+    footage.assert_hidden(footage.rgb_frames(tmp_path / "b.mp4")[0])

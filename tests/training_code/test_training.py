@@ -1,0 +1,130 @@
+"""Training on a user's own COCO folder, from labels to a detector that `--model` loads."""
+
+import json
+import subprocess
+import sys
+from random import Random
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from roadveil_models.boxes import Kind, coverage
+from roadveil_models.session import Session
+from roadveil_models.yuv import Yuv
+from roadveil_verifier.street import street_frame
+
+torch = pytest.importorskip("torch", reason="needs the 'train' extra")
+
+from roadveil_models.detector import WEIGHTS, Detector  # noqa: E402
+from training.data import read_source  # noqa: E402
+from training.export import export  # noqa: E402
+from training.layers import normalise  # noqa: E402
+from training.loop import Recipe, train  # noqa: E402
+from training.mosaics import Mosaics  # noqa: E402
+from training.proposer import Proposer, proposer_loss  # noqa: E402
+from training.views import View, random_pose, transform  # noqa: E402
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("coco")
+    (folder / "images").mkdir()
+    images, annotations = [], []
+    for number in range(40):
+        bgr, objects = street_frame(45 + number)
+        Image.fromarray(bgr[..., ::-1]).save(folder / f"images/{number}.jpg")
+        images.append({"id": number, "file_name": f"{number}.jpg"})
+        for box, kind in zip(objects.xyxy, objects.kinds.tolist(), strict=True):
+            bbox = [*box[:2], *(box[2:] - box[:2])]
+            annotations.append({"image_id": number, "category_id": kind + 1, "bbox": bbox})
+    categories = [{"id": kind + 1, "name": kind.label} for kind in Kind]
+    labels = {"categories": categories, "images": images, "annotations": annotations}
+    (folder / "labels.json").write_text(json.dumps(labels))
+    return folder
+
+
+def test_validation_pictures_are_never_trained_on(folder):
+    source = read_source(f"{folder}=2")
+    parts = [{picture.path for picture in part} for part in (source.training, source.validation)]
+    assert all(parts)
+    assert len(parts[0] | parts[1]) == len(parts[0]) + len(parts[1]) == 40
+    assert source.weight == 2
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_boxes_follow_their_pixels(seed):
+    bgr = np.zeros((100, 100, 3), np.uint8)
+    bgr[40:56, 30:70] = 255
+    view = View(bgr, np.array([[30.0, 40, 70, 56]]), np.array([Kind.PLATE]), np.array([False]))
+    linear = random_pose(Random(seed), Kind.FACE) * 1.3
+    moved = transform(view, linear, np.array([50, 48]), np.array([45, 52]), (96, 96))
+    rows, columns = np.nonzero(moved.bgr[..., 0] > 200)
+    painted = [columns.min(), rows.min(), columns.max() + 1, rows.max() + 1]
+    assert moved.xyxy[0] == pytest.approx(painted, abs=2)
+
+
+def test_a_resumed_run_equals_an_unbroken_one_and_learns(folder, tmp_path, monkeypatch):
+    monkeypatch.setattr("training.loop._STEPS_PER_CHECKPOINT", 15)
+    mosaics = Mosaics([read_source(str(folder))])
+    losses, networks = [], []
+
+    def loss(network, batch):
+        if len(losses) == 50:
+            losses.append(None)
+            raise KeyboardInterrupt
+        value = proposer_loss(network, batch)
+        losses.append(value.item())
+        return value
+
+    def run(name):
+        torch.manual_seed(0)
+        networks.append(Proposer())
+        train(networks[-1], Recipe(mosaics.draw, loss, 2, 0.03, 0.05), 30, tmp_path / name, 0)
+
+    run("unbroken.pt")
+    with pytest.raises(KeyboardInterrupt):
+        run("resumed.pt")
+    run("resumed.pt")
+    assert len(losses) == 51 + 15
+    assert np.mean(losses[20:30]) < np.mean(losses[:10])
+    assert torch.equal(networks[0].classes.weight, networks[2].classes.weight)
+
+
+@pytest.mark.filterwarnings("ignore::DeprecationWarning")
+def test_the_export_answers_as_the_network_does(folder, tmp_path):
+    mosaics = Mosaics([read_source(str(folder))])
+    samples = [mosaics.draw(Random(seed))[0] for seed in range(8)]
+    torch.manual_seed(0)
+    network = Proposer()
+    for _ in range(30):  # Gives batch norm its statistics.
+        network(normalise(torch.from_numpy(np.stack(samples[:4]))))
+    export(network, samples, ["logits", "boxes"], {2: "height", 3: "width"}, tmp_path / "a.onnx")
+    wide = np.hstack(samples[:2])[None]
+    expected = network(normalise(torch.from_numpy(wide)))
+    for ours, theirs in zip(Session(tmp_path / "a.onnx").run(wide), expected, strict=True):
+        assert np.abs(ours - theirs.detach().numpy()).mean() < 0.04
+
+
+def test_the_commands_make_a_detector(folder, tmp_path):
+    """The proposer needs an hour to be of use, so the later steps start from the shipped one."""
+
+    def command(*arguments):
+        line = [sys.executable, "-m", "training", *map(str, arguments), "--run", str(tmp_path)]
+        done = subprocess.run(line, capture_output=True, text=True, check=False)
+        assert done.returncode == 0, done.stderr
+
+    command("proposer", folder, "--steps=2")
+    assert Session(tmp_path / "proposer.onnx").run(np.zeros((1, 64, 96, 3), np.uint8))[1].shape == (
+        1,
+        4,
+        8,
+        12,
+    )
+    (tmp_path / "proposer.onnx").write_bytes((WEIGHTS / "proposer.onnx").read_bytes())
+    command("patches", folder)
+    command("checker", "--steps=3", "--from-scratch")
+    command("rules", "--faces", folder, "--plates", folder)
+    bgr, objects = street_frame(60)
+    found = Detector(tmp_path).detect_picture(Yuv.from_bgr(bgr))
+    assert all(coverage(box, found.xyxy) > 0.5 for box in objects.xyxy[-2:])
