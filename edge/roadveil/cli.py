@@ -71,7 +71,7 @@ def anonymize(
     provider_option: Annotated[list[str] | None, _option("May be repeated.", "KEY=VALUE")] = None,
     model: Annotated[Path | None, _option("A detector that you trained.", "DIR")] = None,
     detect_interval: Annotated[
-        float | None, _option("Between searched frames; 0 searches all. Default: 1/15.", "SECONDS")
+        float | None, _option("Between searched frames; 0 searches all. Default: 0.1.", "SECONDS")
     ] = None,
     look_ahead: Annotated[
         float | None, _option("How far masks reach around a sighting. Default: 0.3.", "SECONDS")

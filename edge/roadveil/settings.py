@@ -25,8 +25,8 @@ class Settings(BaseModel):
     regions: Sequence[str] = ()
     """Masked in every picture: `"LEFT,TOP,RIGHT,BOTTOM"`, each in pixels or with `%`."""
 
-    detect_interval_s: float = Field(default=1 / 15, ge=0, le=0.2)
-    """Frames closer together are searched only if something changed. 0 searches all."""
+    detect_interval_s: float = Field(default=0.1, ge=0, le=0.2)
+    """Frames closer together are searched only where something changed. 0 searches all."""
     look_ahead_s: float = Field(default=0.3, ge=0.1, le=1)
     """How far masks reach before and after a sighting. More costs delay, memory and scene."""
     model: Path | None = None

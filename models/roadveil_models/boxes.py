@@ -109,19 +109,26 @@ def coverage(box: Floats, masks_xyxy: Floats) -> float:
 
 
 def merge_duplicates(found: Detections, min_iou: float) -> Detections:
-    """One box per object, best first: the score-weighted mean of each group that overlaps."""
+    """One box per object, best first: the mean of each group that overlaps, weighted by odds."""
     found = found[np.argsort(-found.scores, kind="stable")]
-    free = np.ones(len(found), bool)
+    odds = (found.scores + 1e-6) / (1.001 - found.scores)
+    free = np.arange(len(found))
     leaders, boxes = [], []
-    for row in range(len(found)):
-        if not free[row]:
-            continue
-        overlap = iou(found.xyxy[row : row + 1], found.xyxy)[0]
-        group = free & (found.kinds == found.kinds[row]) & (overlap >= min_iou)
-        group[row] = True
-        weights = found.scores[group] ** 2 * np.maximum(overlap[group], min_iou) + 1e-12
-        leaders.append(row)
-        boxes.append(weights @ found.xyxy[group] / weights.sum())
-        free &= ~group
+    while len(free):
+        leader, xyxy = free[0], found.xyxy[free]
+        overlap = iou(xyxy[:1], xyxy)[0] * (found.kinds[free] == found.kinds[leader])
+        overlap[0] = 1
+        weights = odds[free] * overlap * (overlap >= min_iou)
+        leaders.append(leader)
+        boxes.append(weights @ xyxy / weights.sum())
+        free = free[overlap < min_iou]
     xyxy = np.array(boxes, np.float32).reshape(-1, 4)
     return Detections(xyxy, found.kinds[leaders], found.scores[leaders])
+
+
+def is_part_of_better(found: Detections, min_share: float = 0.75) -> Flags:
+    """Which boxes lie mostly inside one of the same kind with a higher score."""
+    inside = intersections(found.xyxy, found.xyxy) >= areas(found.xyxy)[:, None] * min_share
+    inside &= found.kinds[:, None] == found.kinds[None]
+    inside &= found.scores[:, None] < found.scores[None]
+    return np.asarray(inside.any(axis=1))

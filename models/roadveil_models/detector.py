@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 from pydantic import BaseModel, ValidationError
 
-from roadveil_models.boxes import Detections, Floats, Kind, sizes_wh
+from roadveil_models.boxes import Detections, Floats, Kind, is_part_of_better, sizes_wh
 from roadveil_models.checks import CheckMemory, check
 from roadveil_models.errors import SetupError
 from roadveil_models.proposals import logit, propose, propose_within, sigmoid
@@ -129,7 +129,8 @@ class Detector:
     def _scored(self, proposals: Detections, checker_logits: Floats) -> Detections:
         logits = (evidence(proposals, checker_logits) * self._weights[proposals.kinds]).sum(axis=1)
         scored = Detections(proposals.xyxy, proposals.kinds, sigmoid(logits))
-        return scored[scored.scores >= WEAK]
+        scored = scored[scored.scores >= WEAK]
+        return scored[~is_part_of_better(scored)]
 
 
 def _scale(picture: Yuv, full_size_pixels: int) -> float:

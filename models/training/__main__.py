@@ -67,7 +67,7 @@ def patches(folders: Folders, run: Run) -> None:
 @app.command()
 def checker(
     run: Run,
-    steps: Steps = 5_000,
+    steps: Steps = 7_200,
     workers: Workers = 0,
     from_scratch: Annotated[
         bool,
@@ -97,8 +97,8 @@ def rules(
     run: Run,
     faces: Annotated[str, typer.Option(help="A COCO folder in which every face is labelled.")],
     plates: Annotated[str, typer.Option(help="One in which every plate is. Both at full size.")],
-    face_false_rate: float = 0.07,
-    plate_false_rate: float = 0.11,
+    face_false_rate: float = 0.08,
+    plate_false_rate: float = 0.08,
 ) -> None:
     """Fit thresholds on validation pictures and write RUN/rules.json. RUN is then a --model."""
     fitted = Rules(

@@ -10,7 +10,15 @@ from pathlib import Path
 
 import numpy as np
 
-from roadveil_models.boxes import Detections, Floats, Kind, intersections, iou
+from roadveil_models.boxes import (
+    Detections,
+    Flags,
+    Floats,
+    Kind,
+    intersections,
+    iou,
+    is_part_of_better,
+)
 from roadveil_models.checks import check
 from roadveil_models.coco import LabelledPicture
 from roadveil_models.detector import Rule, evidence, propose_in_picture, worth_checking
@@ -19,7 +27,7 @@ from roadveil_models.session import Session
 from roadveil_models.yuv import Yuv
 from training.data import read_bgr
 
-_MIN_PROPOSALS = np.array([0.38, 0.42])
+_MIN_PROPOSALS = np.array([0.42, 0.48])
 """By kind. Below these, validation gains almost no object for many more checks."""
 _SMALL_OBJECT_PENALTY = 2.0
 """Logits per halving below the qualifying size: false masks are better spent on what identifies."""
@@ -47,25 +55,13 @@ def observe(run: Path, pictures: Sequence[LabelledPicture]) -> list[Observed]:
 
 def fit_rule(observed: Sequence[Observed], kind: Kind, false_rate: float) -> Rule:
     """`observed` must come from pictures in which every object of this kind is labelled."""
-    rows, real, touching = [], [], []
-    for picture in observed:
-        own = picture.proposals.kinds == kind
-        boxes, objects = (
-            picture.proposals.xyxy[own],
-            picture.labels.xyxy[picture.labels.kinds == kind],
-        )
-        rows.append(picture.evidence[own])
-        real.append(iou(boxes, objects).max(axis=1, initial=0) >= 0.3)
-        touching.append(intersections(boxes, objects).any(axis=1))
-    columns, is_real, is_false = (
-        np.concatenate(rows),
-        np.concatenate(real),
-        ~np.concatenate(touching),
-    )
+    parts = [_judge(picture, kind) for picture in observed]
+    columns, is_real, is_false = (np.concatenate(part) for part in zip(*parts, strict=True))
     weights = _logistic_regression(columns[is_real | is_false], is_real[is_real | is_false] * 1.0)
     weights[2] -= _SMALL_OBJECT_PENALTY
 
-    logits = columns @ weights
+    painted = np.concatenate([_would_be_painted(picture, kind, weights) for picture in observed])
+    logits, is_false = columns[painted] @ weights, is_false[painted]
     order = np.argsort(-logits)
     rates = np.cumsum(is_false[order]) / np.arange(1, len(order) + 1)
     weights[3] -= logits[order[np.flatnonzero(rates <= false_rate).max(initial=0)]]
@@ -77,6 +73,20 @@ def fit_rule(observed: Sequence[Observed], kind: Kind, false_rate: float) -> Rul
         smallness=smallness,
         bias=bias,
     )
+
+
+def _judge(picture: Observed, kind: Kind) -> tuple[Floats, Flags, Flags]:
+    """This kind's evidence, which proposals fit an object, and which touch none."""
+    own = picture.proposals.kinds == kind
+    boxes, objects = picture.proposals.xyxy[own], picture.labels.xyxy[picture.labels.kinds == kind]
+    is_real = iou(boxes, objects).max(axis=1, initial=0) >= 0.3
+    return picture.evidence[own], is_real, intersections(boxes, objects).sum(axis=1) == 0
+
+
+def _would_be_painted(picture: Observed, kind: Kind, weights: Floats) -> Flags:
+    found = picture.proposals
+    ranked = Detections(found.xyxy, found.kinds, picture.evidence @ weights)
+    return ~is_part_of_better(ranked[found.kinds == kind])
 
 
 def _logistic_regression(columns: Floats, truth: Floats) -> Floats:

@@ -144,6 +144,7 @@ class Crops:
     """Draws crops: three faces for every two plates, and about as many real as false."""
 
     def __init__(self, patches: Sequence[Patch]) -> None:
+        self._scenery = [patch for patch in patches if not patch.real] or list(patches)
         self._groups, self._shares = [], []
         for kind, share in (Kind.FACE, 0.58), (Kind.PLATE, 0.42):
             for real in False, True:
@@ -156,11 +157,10 @@ class Crops:
         """YUV pixels, the kind that was proposed, and 1 if it is that."""
         [(group, weights)] = rng.choices(self._groups, self._shares)
         [patch] = rng.choices(group, cum_weights=weights)
-        view, real = _view_of(patch), patch.real
+        view = _view_of(patch)
         side, middle, kinds = len(view.bgr), centres_xy(view.xyxy[0]), view.kinds
-        if patch.kind == Kind.PLATE and rng.random() < (0.15 if real else 0.02):
-            synthesis.replace_plate(view, 0, rng)
-            real = True
+        if patch.kind == Kind.PLATE and patch.real:
+            self._vary_plate(view, rng)
         if rng.random() < (0.1 if patch.kind == Kind.FACE else 0.03):
             synthesis.occlude(view, 0, rng)
         if rng.random() < 0.15:
@@ -169,9 +169,22 @@ class Crops:
 
         pose = random_pose(rng, patch.kind)
         size = posed_sizes(sizes_wh(view.xyxy), kinds, pose)
-        size = size * log_uniform(rng, 0.85, 1.18) * [log_uniform(rng, 0.9, 1.1) for _ in range(2)]
+        size = size * log_uniform(rng, 0.8, 1.22) * [log_uniform(rng, 0.85, 1.18) for _ in range(2)]
         zoom = CROP_SIDE / crop_sizes(size, kinds)[0]
         target = CROP_SIDE / 2 + size[0] * zoom * [rng.gauss(0, 0.06) for _ in range(2)]
         view = transform(view, np.diag(zoom) @ pose, middle, target, (CROP_SIDE, CROP_SIDE))
         yuv = film(view, rng, night_chance=0.04 if patch.kind == Kind.FACE else 0.14)
-        return yuv, np.array(patch.kind, np.int64), np.array(real, np.float32)
+        return yuv, np.array(patch.kind, np.int64), np.array(patch.real, np.float32)
+
+    def _vary_plate(self, view: View, rng: Random) -> None:
+        draw, width = rng.random(), float(sizes_wh(view.xyxy).max())
+        if draw < 0.12:
+            synthesis.replace_plate(view, 0, rng)
+        elif draw < 0.36 and width >= _FULL_DETAIL_LENGTH:
+            scenery = synthesis.backdrop(view, _view_of(rng.choice(self._scenery)).bgr, rng)
+            if draw < 0.24:
+                synthesis.cut_out(view, 0, scenery, rng)
+            else:
+                bare = View(scenery, view.xyxy[:0], view.kinds[:0], view.ignored[:0])
+                synthesis.add_plate(bare, centres_xy(view.xyxy[0]), width, rng)
+                view.bgr, view.xyxy = bare.bgr, bare.xyxy

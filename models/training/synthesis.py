@@ -7,8 +7,9 @@ from random import Random
 import cv2
 import numpy as np
 
-from roadveil_models.boxes import Floats, Kind, Pixels, around, centres_xy, sizes_wh
+from roadveil_models.boxes import Floats, Kind, Pixels, around, centres_xy, clip, sizes_wh
 from roadveil_models.plates import PLATE_STYLES, Bgr, render_plate, write_text
+from roadveil_models.yuv import resize
 from training.views import View, log_uniform
 
 _PLATES_PER_STYLE = 150
@@ -46,6 +47,22 @@ def add_lettering(view: View, rng: Random) -> None:
     ink = rng.choice([(240, 240, 240), (20, 20, 20), _random_colour(rng)])
     box = (left, top, left + text_width, top + text_height)
     write_text(view.bgr, text, box, ink, rng.choice([400, 600]))
+
+
+def backdrop(view: View, scenery: Pixels, rng: Random) -> Pixels:
+    """A plain wall or other scenery, in the view's size."""
+    if rng.random() < 0.5:
+        return np.full_like(view.bgr, _random_colour(rng))
+    return resize(scenery, (view.bgr.shape[1], view.bgr.shape[0])).copy()
+
+
+def cut_out(view: View, row: int, behind: Pixels, rng: Random) -> None:
+    """Put an object before another backdrop: a legible plate needs no car."""
+    size_wh = view.bgr.shape[1], view.bgr.shape[0]
+    kept = around(centres_xy(view.xyxy[row]), sizes_wh(view.xyxy[row]) * rng.uniform(1, 1.15))
+    left, top, right, bottom = clip(kept, size_wh).round().astype(int)
+    behind[top:bottom, left:right] = view.bgr[top:bottom, left:right]
+    view.bgr = behind
 
 
 def occlude(view: View, row: int, rng: Random) -> None:
