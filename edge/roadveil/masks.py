@@ -11,8 +11,8 @@ from roadveil_models.boxes import Floats, Kind, sizes_wh
 from roadveil_models.errors import InputError
 
 FIXED = "region"
-# Added on each side, as shares of the width and height.
-_MARGINS = {Kind.FACE: np.array([0.2, 0.18]), Kind.PLATE: np.array([0.17, 0.2])}
+# Added on each side, as shares of the width and height. Plate boxes come out tall already.
+_MARGINS = {Kind.FACE: np.array([0.2, 0.18]), Kind.PLATE: np.array([0.16, 0.1])}
 _EDGE = re.compile(r"(\d+(?:\.\d+)?)\s*(%?)")
 
 
