@@ -29,7 +29,6 @@ PathLike = str | os.PathLike[str]
 Progress = Callable[[str, float], None]
 
 _MOST_PICTURES_AT_ONCE = 8
-_MOST_DETECTOR_THREADS = 4
 _LINES_IN_MEMORY_BYTES = 1024 * 1024
 
 
@@ -108,12 +107,10 @@ def _run(
 
 
 def _detector_threads(jobs: list[Job], settings: Settings) -> int:
-    """Pictures share the cores among themselves, and video shares them with the codecs."""
-    if all(job.is_picture for job in jobs):
-        spare = settings.cores // min(len(jobs), _MOST_PICTURES_AT_ONCE)
-    else:
-        spare = settings.cores // 2
-    return min(max(spare, 1), _MOST_DETECTOR_THREADS)
+    """Pictures share the cores among themselves. In a video, the codecs wait for the detector."""
+    only_pictures = all(job.is_picture for job in jobs)
+    at_once = min(len(jobs), _MOST_PICTURES_AT_ONCE) if only_pictures else 1
+    return max(settings.cores // at_once, 1)
 
 
 @dataclass(frozen=True)

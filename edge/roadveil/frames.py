@@ -17,8 +17,6 @@ from roadveil_models.errors import InputError, SetupError
 
 PixelFormat = Literal["nv12", "i420", "bgr"]
 
-_MOST_USEFUL_THREADS = 4
-
 
 @dataclass(frozen=True)
 class MaskedFrame:
@@ -47,7 +45,7 @@ class FrameAnonymizer:
         if self._format not in get_args(PixelFormat):
             raise SetupError(f"pixel format {pixel_format!r} is not nv12, i420 or bgr")
         self._settings = settings = settings or Settings()
-        detector = load_detector(settings, min(settings.cores, _MOST_USEFUL_THREADS))
+        detector = load_detector(settings, settings.cores)
         self._masker: StreamMasker[tuple[Pixels, float]] = StreamMasker(detector, settings)
 
     def push(self, pixels: Pixels, time: float) -> list[MaskedFrame]:

@@ -23,14 +23,17 @@ from roadveil_models.detector import SURE, WEIGHTS, Detector
 _SHORTEST_STEP_S = 1 / 120
 _LONGEST_STEP_S = 0.1
 _USUAL_STEP_S = 1 / 30
+_MOST_USEFUL_THREADS = 4
 
 
 def load_detector(settings: Settings, threads: int) -> Detector:
-    """The detector that the settings name, on so many threads."""
+    """The detector that the settings name, on at most so many threads."""
     if settings.threads:
         cv2.setNumThreads(0)  # OpenCV has one pool for the whole process, and no other cap.
     folder = settings.model or WEIGHTS
-    return Detector(folder, settings.provider, settings.provider_options, threads)
+    return Detector(
+        folder, settings.provider, settings.provider_options, min(threads, _MOST_USEFUL_THREADS)
+    )
 
 
 def mask_picture(canvas: Canvas, detector: Detector, settings: Settings) -> list[Mask]:

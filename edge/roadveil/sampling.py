@@ -34,7 +34,7 @@ _INTERVAL_TOLERANCE = 0.9
 _AGREEING_IOU = 0.25
 _SIZE_THAT_MATTERS = 0.75
 """As a share of the size that qualifies."""
-_NOVEL_LEVELS = 12
+_NOVEL_LEVELS = 16
 _NEIGHBOURS = np.ones((3, 3), np.uint8)
 _CONTEXT = np.ones((9, 9), np.uint8)
 """The cells around one in doubt that are searched with it."""

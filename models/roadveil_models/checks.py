@@ -4,15 +4,29 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from roadveil_models.boxes import Detections, Floats, Ints, Kind, around, centres_xy, iou, sizes_wh
+from roadveil_models.boxes import (
+    Detections,
+    Flags,
+    Floats,
+    Ints,
+    Kind,
+    areas,
+    around,
+    centres_xy,
+    intersections,
+    iou,
+    sizes_wh,
+)
 from roadveil_models.proposals import logit
 from roadveil_models.session import Session
 from roadveil_models.yuv import Yuv
 
 CROP_SIDE = 64
 _BATCH = 16
-_SAME_PROPOSAL_IOU = 0.3
+_SAME_PROPOSAL_IOU = 0.2
 _CHECK_LASTS_SEARCHES = 4
+_CLEAR_LOGIT = 3
+"""An answer this far from doubt lasts twice as long."""
 _LOGIT_RISE_TO_RECHECK = 0.6
 
 
@@ -49,6 +63,12 @@ class CheckMemory:
 
     last: Checks | None = None
 
+    def knows(self, parts: Detections) -> Flags:
+        """Which boxes lie mostly on something that was proposed in the last frame."""
+        old = self.last.proposals if self.last else Detections.empty()
+        shared = intersections(parts.xyxy, old.xyxy) * (parts.kinds[:, None] == old.kinds[None])
+        return np.asarray(shared.max(axis=1, initial=0) >= areas(parts.xyxy) / 2)
+
     def recall(self, proposals: Detections) -> Checks:
         """The answers that still hold. A proposal that needs a check has the age 0."""
         logits, ages = np.zeros(len(proposals)), np.zeros(len(proposals), int)
@@ -58,7 +78,8 @@ class CheckMemory:
         overlap = iou(proposals.xyxy, old.xyxy) * (proposals.kinds[:, None] == old.kinds[None])
         before = overlap.argmax(axis=1)
         holds = overlap.max(axis=1) >= _SAME_PROPOSAL_IOU
-        holds &= self.last.ages[before] + 1 < _CHECK_LASTS_SEARCHES
+        is_clear = np.abs(self.last.logits[before]) >= _CLEAR_LOGIT
+        holds &= self.last.ages[before] + 1 < _CHECK_LASTS_SEARCHES * (1 + is_clear)
         holds &= logit(proposals.scores) < logit(old.scores[before]) + _LOGIT_RISE_TO_RECHECK
         logits[holds], ages[holds] = (
             self.last.logits[before[holds]],

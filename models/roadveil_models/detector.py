@@ -8,7 +8,15 @@ from pathlib import Path
 import numpy as np
 from pydantic import BaseModel, ValidationError
 
-from roadveil_models.boxes import Detections, Floats, Kind, is_part_of_better, sizes_wh
+from roadveil_models.boxes import (
+    Detections,
+    Floats,
+    Kind,
+    areas,
+    intersections,
+    is_part_of_better,
+    sizes_wh,
+)
 from roadveil_models.checks import CheckMemory, check
 from roadveil_models.errors import SetupError
 from roadveil_models.proposals import logit, propose, propose_within, sigmoid
@@ -26,8 +34,11 @@ QUALIFYING_SIDES = np.array([32, 16])
 _FULL_SIZE_PICTURE_PIXELS = 1_400_000
 _FULL_SIZE_FRAME_PIXELS = 960 * 540
 _LOGITS_PER_HALVING = 1.2
-_CUT_OFF_SCORE = 0.65
-"""A proposal this good at the border of a searched place is worth a search of the whole frame."""
+_FRAME_LEVEL_STEP = 3
+_MIN_PROPOSAL_IN_PLACES = 0.6
+"""Weaker proposals are seldom objects, and the whole searches on both sides look at them."""
+_CUT_OFF_SCORE = 0.75
+"""A new proposal this good at the border of a searched place is worth a search of the whole frame."""
 
 
 class Rule(BaseModel, frozen=True):
@@ -112,25 +123,35 @@ class Detector:
         `memory` belongs to that video. A search of the whole frame renews it.
         """
         scale = _scale(frame, _FULL_SIZE_FRAME_PIXELS)
-        min_score = self._min_proposals.min()
+        min_score = self._min_proposals.min() if places is None else _MIN_PROPOSAL_IN_PLACES
         if places is None:
-            found = propose(self._proposer, frame, scale, 4, min_score)
+            found = propose(self._proposer, frame, scale, _FRAME_LEVEL_STEP, min_score)
         else:
-            found, cut_off = propose_within(self._proposer, frame, places, scale, 4, min_score)
-            if (cut_off.scores >= _CUT_OFF_SCORE).any():
+            found, cut_off = propose_within(
+                self._proposer, frame, places, scale, _FRAME_LEVEL_STEP, min_score
+            )
+            if not memory.knows(cut_off[cut_off.scores >= _CUT_OFF_SCORE]).all():
                 return self.detect_frame(frame, memory)
         found = worth_checking(found, self._min_proposals)
         checks = memory.recall(found)
         checks.logits[checks.ages == 0] = check(self._checker, frame, found[checks.ages == 0])
         if places is None:
             memory.last = checks
-        return self._scored(found, checks.logits)
+        return _without_whole_bumpers(self._scored(found, checks.logits))
 
     def _scored(self, proposals: Detections, checker_logits: Floats) -> Detections:
         logits = (evidence(proposals, checker_logits) * self._weights[proposals.kinds]).sum(axis=1)
         scored = Detections(proposals.xyxy, proposals.kinds, sigmoid(logits))
         scored = scored[scored.scores >= WEAK]
         return scored[~is_part_of_better(scored)]
+
+
+def _without_whole_bumpers(found: Detections) -> Detections:
+    """Drop a plate's box if a far smaller one within it is surer. A track would hold it for long."""
+    area, is_plate = areas(found.xyxy), found.kinds == Kind.PLATE
+    holds = intersections(found.xyxy, found.xyxy) >= area[None] * 0.9
+    holds &= (area[:, None] >= area[None] * 3) & (found.scores[:, None] < found.scores[None])
+    return found[~(is_plate & (holds & is_plate[None]).any(axis=1))]
 
 
 def _scale(picture: Yuv, full_size_pixels: int) -> float:

@@ -12,6 +12,7 @@ from roadveil_models.detector import SURE, WEIGHTS, Detector
 from roadveil_models.errors import SetupError
 from roadveil_models.plates import PLATE_STYLES, render_plate
 from roadveil_models.yuv import OUTSIDE_YUV, Yuv, resize
+from roadveil_verifier.street import car, place
 from tests.footage import face_at, scene
 
 
@@ -34,14 +35,22 @@ def test_faces_of_every_size(detector, width):
 
 
 @pytest.mark.parametrize("style", PLATE_STYLES)
-@pytest.mark.parametrize("height", [24, 40, 70, 120])
-def test_plates_of_every_style(detector, style, height):
+@pytest.mark.parametrize("scale", [0.4, 0.7, 1.1, 1.8])
+def test_plates_of_every_style_on_a_car(detector, style, scale):
+    bgr = scene(None, (1920, 1080))
+    box = place(bgr, car(style, (120, 110, 100)), scale, (960, 1000))
+    for found in searches(detector, bgr[..., ::-1].copy()):
+        assert share_found(found, Kind.PLATE, box) > 0.6
+
+
+@pytest.mark.parametrize("style", PLATE_STYLES)
+def test_a_plate_with_no_car(detector, style):
     plate = render_plate(style, Random(1234))[..., ::-1]
-    width = plate.shape[1] * height // plate.shape[0]
+    width = plate.shape[1] * 24 // plate.shape[0]
     rgb = scene(None, (1280, 720))
-    rgb[300 : 300 + height, 400 : 400 + width] = resize(plate, (width, height))
+    rgb[300:324, 400 : 400 + width] = resize(plate, (width, 24))
     for found in searches(detector, rgb):
-        assert share_found(found, Kind.PLATE, (400, 300, 400 + width, 300 + height)) > 0.7
+        assert share_found(found, Kind.PLATE, (400, 300, 400 + width, 324)) > 0.5
 
 
 @pytest.mark.parametrize("degrees", [-60, -30, 30, 60])

@@ -25,6 +25,8 @@ from training.mosaics import Mosaics  # noqa: E402
 from training.proposer import Proposer, proposer_loss  # noqa: E402
 from training.views import View, random_pose, transform  # noqa: E402
 
+torch.set_num_threads(1)  # Threads spin against each other on networks this small.
+
 
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
@@ -32,7 +34,7 @@ def folder(tmp_path_factory):
     (folder / "images").mkdir()
     images, annotations = [], []
     for number in range(40):
-        bgr, objects = street_frame(45 + number)
+        bgr, objects = street_frame(45 + number % 5 * 9)
         Image.fromarray(bgr[..., ::-1]).save(folder / f"images/{number}.jpg")
         images.append({"id": number, "file_name": f"{number}.jpg"})
         for box, kind in zip(objects.xyxy, objects.kinds.tolist(), strict=True):

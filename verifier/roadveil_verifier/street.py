@@ -30,22 +30,23 @@ def street_frame(number: int) -> tuple[Pixels, Detections]:
     # Each is a sprite, its scale, and where the middle of its lower edge is.
     cast = [
         (_person(mirrored=True), 0.36, (250 - 150 * along, 520)),
-        (_car("eu", (60, 60, 150)), 0.34 + 0.06 * along, (450 - 40 * along, 480 + 20 * along)),
+        (car("eu", (60, 60, 150)), 0.34 + 0.06 * along, (450 - 40 * along, 480 + 20 * along)),
         (
-            _car("cn-green", (215, 215, 210)),
+            car("cn-green", (215, 215, 210)),
             0.42 - 0.08 * along,
             (880 - 30 * along, 510 - 30 * along),
         ),
-        (_car("cn-blue", (70, 62, 58)), 0.45 + 0.2 * along, (650, 580 + 100 * along)),
+        (car("cn-blue", (70, 62, 58)), 0.45 + 0.2 * along, (650, 580 + 100 * along)),
         (_person(mirrored=False), 0.6, (1380 - 320 * along, 730)),
     ]
     bgr = _background().copy()
-    boxes = [_place(bgr, sprite, scale, foot_xy) for sprite, scale, foot_xy in cast]
+    boxes = [place(bgr, sprite, scale, foot_xy) for sprite, scale, foot_xy in cast]
     kinds = np.array([sprite[2] for sprite, _, _ in cast])
     return bgr, Detections(np.array(boxes), kinds, np.ones(len(cast)))
 
 
-def _place(bgr: Pixels, sprite: Sprite, scale: float, foot_xy: tuple[float, float]) -> Floats:
+def place(bgr: Pixels, sprite: Sprite, scale: float, foot_xy: tuple[float, float]) -> Floats:
+    """Draw a sprite, and return its object's box."""
     bgra, box, _ = sprite
     width, height = round(bgra.shape[1] * scale), round(bgra.shape[0] * scale)
     left, top = round(foot_xy[0] - width / 2), round(foot_xy[1] - height)
@@ -87,7 +88,8 @@ def _person(mirrored: bool) -> Sprite:
 
 
 @cache
-def _car(style: str, paint: Bgr) -> Sprite:
+def car(style: str, paint: Bgr) -> Sprite:
+    """The back of a car, with a plate in one of `PLATE_STYLES`."""
     bgra = np.zeros((480, 640, 4), np.uint8)
     shade = tuple(value * 2 // 3 for value in paint)
     shapes = [

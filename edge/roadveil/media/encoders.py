@@ -102,7 +102,7 @@ def _tune(context: av.VideoCodecContext, camera: Camera | None, settings: Settin
     pixel_rate = context.width * context.height * context.framerate
     context.bit_rate = 0 if tuning.quality_options else int(pixel_rate * _BITS_PER_PIXEL)
     context.thread_type = "AUTO"
-    context.thread_count = settings.threads or min(settings.cores * 3 // 2, _MOST_THREADS)
+    context.thread_count = min(settings.cores, _MOST_THREADS)
     options |= settings.encoder_options
     if name in ("libx264", "libx265"):
         key = f"{name.removeprefix('lib')}-params"
