@@ -36,7 +36,7 @@ _FULL_SIZE_FRAME_PIXELS = 960 * 540
 _LOGITS_PER_HALVING = 1.2
 _FRAME_LEVEL_STEP = 3
 _MIN_PROPOSAL_IN_PLACES = 0.6
-"""Weaker proposals are seldom objects, and the whole searches on both sides look at them."""
+"""Weaker proposals are seldom objects, and the whole searches see to them."""
 _CUT_OFF_SCORE = 0.75
 """A new proposal this good at the border of a searched place is worth a search of the whole frame."""
 
@@ -147,7 +147,7 @@ class Detector:
 
 
 def _without_whole_bumpers(found: Detections) -> Detections:
-    """Drop a plate's box if a far smaller one within it is surer. A track would hold it for long."""
+    """Drop a plate's box if a far smaller one within it is surer; a track would prolong it."""
     area, is_plate = areas(found.xyxy), found.kinds == Kind.PLATE
     holds = intersections(found.xyxy, found.xyxy) >= area[None] * 0.9
     holds &= (area[:, None] >= area[None] * 3) & (found.scores[:, None] < found.scores[None])

@@ -72,7 +72,8 @@ def test_demo_without_its_extra_says_what_to_install(tmp_path):
 
 def during_frame(number, action):
     return f"""
-import os
+import os, signal
+signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job inherits it ignored.
 from roadveil.mask_file import MaskLog
 add = MaskLog.add
 def act(self, *arguments):
