@@ -15,9 +15,9 @@ from roadveil_models.coco import LabelledPicture, read_coco_folder
 from roadveil_models.errors import InputError
 from roadveil_verifier.metrics.rates import Rates, measure_rates
 
-# Chosen on the test sets themselves, which favours the peers: their false masks are at the limit.
-YUNET_SCORE = 0.5
-CENTERFACE_SCORE = 0.3
+# Chosen on the test sets themselves, which favours the peers, for false rates near or over ours.
+YUNET_SCORE = 0.44
+CENTERFACE_SCORE = 0.26
 HYPERLPR3_SCORE = 0.4
 
 

@@ -38,7 +38,7 @@ _FRAME_LEVEL_STEP = 3
 _MIN_PROPOSAL_IN_PLACES = 0.6
 """Weaker proposals are seldom objects, and the whole searches see to them."""
 _CUT_OFF_SCORE = 0.75
-"""A new proposal this good at the border of a searched place is worth a search of the whole frame."""
+"""A new proposal this good at a searched place's border is worth a search of the whole frame."""
 
 
 class Rule(BaseModel, frozen=True):

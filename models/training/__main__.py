@@ -97,7 +97,7 @@ def rules(
     run: Run,
     faces: Annotated[str, typer.Option(help="A COCO folder in which every face is labelled.")],
     plates: Annotated[str, typer.Option(help="One in which every plate is. Both at full size.")],
-    face_false_rate: float = 0.07,
+    face_false_rate: float = 0.08,
     plate_false_rate: float = 0.08,
 ) -> None:
     """Fit thresholds on validation pictures and write RUN/rules.json. RUN is then a --model."""
