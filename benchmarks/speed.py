@@ -2,10 +2,8 @@
 
 import json
 import math
-import os
 import subprocess
 import sys
-import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import cycle
@@ -20,6 +18,14 @@ from roadveil_models.errors import SetupError
 
 _PEER_SECONDS = 4
 """The peers get about one clip: on a minute they would take a quarter of an hour."""
+
+# A child's peak memory starts at its parent's, so a small process must be the parent.
+_STOPWATCH = """
+import resource, subprocess, sys, time
+started = time.perf_counter()
+subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
+print(time.perf_counter() - started, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
 
 
 @dataclass(frozen=True)
@@ -102,14 +108,11 @@ def measure_speed(
 
 def _run(command: Sequence[str | Path]) -> tuple[float, float]:
     """Seconds and peak megabytes."""
-    started = time.perf_counter()
-    process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE)
-    errors = process.stderr.read() if process.stderr else b""
-    _, status, usage = os.wait4(process.pid, 0)
-    process.returncode = os.waitstatus_to_exitcode(status)
-    if process.returncode:
-        raise SetupError(f"{command[0]} failed: {errors.decode(errors='replace')[-500:]}")
-    return time.perf_counter() - started, usage.ru_maxrss * 1024 / 1e6
+    done = subprocess.run([sys.executable, "-c", _STOPWATCH, *command], capture_output=True)
+    if done.returncode:
+        raise SetupError(f"{command[0]} failed: {done.stderr.decode(errors='replace')[-500:]}")
+    seconds, kibibytes = map(float, done.stdout.split())
+    return seconds, kibibytes * 1024 / 1e6
 
 
 def _timing(

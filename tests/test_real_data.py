@@ -6,12 +6,12 @@ from benchmarks.accuracy import measure_folder
 from roadveil import Settings
 
 # Per set: the most misses, and where the set can tell, the highest false rate. Processors round
-# INT8 sums differently, so each has an object or two of slack.
+# INT8 sums differently, so each has a few objects of slack.
 BASELINE = {
-    "wider": (26, 0.10),
-    "romania_dashcam": (5, None),
-    "easypr_cn": (4, None),
-    "openalpr_eu": (5, None),
+    "wider": (22, 0.10),
+    "romania_dashcam": (4, None),
+    "easypr_cn": (1, None),
+    "openalpr_eu": (1, None),
     "open_images": (None, 0.15),
 }
 
