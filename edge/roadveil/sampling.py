@@ -114,7 +114,7 @@ class Sampler(Generic[Payload]):
 def _only_in(these: Detections, those: Detections) -> Floats:
     large = sizes_wh(these.xyxy).min(axis=1) >= QUALIFYING_SIDES[these.kinds] * _SIZE_THAT_MATTERS
     these = these[large & (these.scores >= SURE)]
-    overlap = iou(these.xyxy, those.xyxy) * (these.kinds[:, None] == those.kinds[None])
+    overlap = iou(these.xyxy, those.xyxy) * these.same_kind(those)
     return these[overlap.max(axis=1, initial=0) < _AGREEING_IOU].xyxy
 
 

@@ -54,6 +54,10 @@ class Detections:
     def __len__(self) -> int:
         return len(self.scores)
 
+    def same_kind(self, others: "Detections") -> Flags:
+        """Whether each of these (rows) is of the kind of each of the others (columns)."""
+        return np.asarray(self.kinds[:, None] == others.kinds[None])
+
     def __getitem__(self, rows: Flags | Ints | slice) -> "Detections":
         return Detections(self.xyxy[rows], self.kinds[rows], self.scores[rows])
 
@@ -129,6 +133,6 @@ def merge_duplicates(found: Detections, min_iou: float) -> Detections:
 def is_part_of_better(found: Detections, min_share: float = 0.75) -> Flags:
     """Which boxes lie mostly inside one of the same kind with a higher score."""
     inside = intersections(found.xyxy, found.xyxy) >= areas(found.xyxy)[:, None] * min_share
-    inside &= found.kinds[:, None] == found.kinds[None]
+    inside &= found.same_kind(found)
     inside &= found.scores[:, None] < found.scores[None]
     return np.asarray(inside.any(axis=1))

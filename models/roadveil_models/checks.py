@@ -66,7 +66,7 @@ class CheckMemory:
     def knows(self, parts: Detections) -> Flags:
         """Which boxes lie mostly on something that was proposed in the last frame."""
         old = self.last.proposals if self.last else Detections.empty()
-        shared = intersections(parts.xyxy, old.xyxy) * (parts.kinds[:, None] == old.kinds[None])
+        shared = intersections(parts.xyxy, old.xyxy) * parts.same_kind(old)
         return np.asarray(shared.max(axis=1, initial=0) >= areas(parts.xyxy) / 2)
 
     def recall(self, proposals: Detections) -> Checks:
@@ -75,7 +75,7 @@ class CheckMemory:
         if self.last is None or not len(self.last.ages):
             return Checks(proposals, logits, ages)
         old = self.last.proposals
-        overlap = iou(proposals.xyxy, old.xyxy) * (proposals.kinds[:, None] == old.kinds[None])
+        overlap = iou(proposals.xyxy, old.xyxy) * proposals.same_kind(old)
         before = overlap.argmax(axis=1)
         holds = overlap.max(axis=1) >= _SAME_PROPOSAL_IOU
         is_clear = np.abs(self.last.logits[before]) >= _CLEAR_LOGIT

@@ -39,6 +39,11 @@ def chroma_of(pixel_format: av.VideoFormat) -> str:
     return "422" if pixel_format.chroma_height(16) == 16 else "420"
 
 
+def shape_of(frame: av.VideoFrame) -> tuple[int, int, str]:
+    """What a filter or an encoder is set up for, and must be set up again if it changes."""
+    return frame.width, frame.height, frame.format.name
+
+
 def plane_views(frame: av.VideoFrame) -> Iterator[Plane]:
     """A planar frame's own memory, without the padding."""
     sample: np.dtype[Any] = np.dtype("u1" if bits_of(frame.format) == 8 else "<u2")
@@ -66,7 +71,7 @@ class FrameCleaner:
 
     def _without_side_data(self, frame: av.VideoFrame) -> av.VideoFrame:
         """Encoders pass on captions, SEI and EXIF, and dashcams put their position there."""
-        shape = frame.width, frame.height, frame.format.name
+        shape = shape_of(frame)
         if shape != self._shape:
             self._shape, self._graph = shape, av.filter.Graph()
             self._graph.threads = 1

@@ -19,7 +19,7 @@ from roadveil.media.cameras import Camera
 from roadveil.media.encoders import open_encoder
 from roadveil.media.formats import VIDEO_FORMATS, VideoFormat
 from roadveil.media.side_streams import add_side_stream
-from roadveil.media.video_frames import Frame, plane_views
+from roadveil.media.video_frames import Frame, plane_views, shape_of
 from roadveil.media.video_reader import SidePacket, Video
 from roadveil.settings import Settings
 from roadveil_models.errors import InputError
@@ -124,7 +124,7 @@ class _CameraWriter:
 
     def encode(self, frame: Frame, time_s: Fraction) -> list["av.Packet[Any]"]:
         native, packets = self._turned(frame.native), []
-        if _shape(native) != self._shape:
+        if shape_of(native) != self._shape:
             packets = self.drain()
             self._encoder = self._encoder.codec.create("video")
             self._start(native)
@@ -145,7 +145,7 @@ class _CameraWriter:
         return self._labelled(self._encoder.encode(None))
 
     def _start(self, frame: av.VideoFrame) -> None:
-        self._shape = _shape(frame)
+        self._shape = shape_of(frame)
         self._encoder.time_base = self._tick_s
         aspect = self._camera.pixel_aspect
         self._encoder.sample_aspect_ratio = 1 / aspect if self._turn.transpose else aspect
@@ -179,10 +179,6 @@ class _CameraWriter:
         for source, target in zip(plane_views(frame), plane_views(turned), strict=True):
             np.copyto(target, self._turn.upright(source))
         return turned
-
-
-def _shape(frame: av.VideoFrame) -> tuple[int, int, str]:
-    return frame.width, frame.height, frame.format.name
 
 
 def _after(last: int | None, wanted: int) -> int:
