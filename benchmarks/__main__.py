@@ -9,8 +9,11 @@ from typing import Annotated
 import typer
 
 from benchmarks.accuracy import measure_folder
-from benchmarks.speed import measure_speed
+from benchmarks.labelling import DISTORTIONS, measure_labels
+from benchmarks.speed import measure_speed, measure_verifying
 from roadveil import RoadveilError, Settings
+from roadveil_verifier.metrics.rates import Rate
+from roadveil_verifier.models import Models
 
 
 def bench(
@@ -33,10 +36,16 @@ def bench(
         Path | None, typer.Option(help="A virtual environment with deface in it.", exists=True)
     ] = None,
     model: Annotated[Path | None, typer.Option(help="A detector that you trained.")] = None,
+    verifier: Annotated[
+        bool, typer.Option("--verifier", help="Measure the verifier, not the anonymizer.")
+    ] = False,
 ) -> None:
     """Measure accuracy and speed beside the floor and the peers. Use a quiet machine."""
     if not labelled and not video:
         raise typer.BadParameter("give --labelled, --video or both")
+    if verifier:
+        _verifier_tables(labelled or [], video or [], seconds)
+        return
     if labelled:
         _accuracy_table(labelled, Settings(model=model), peers, deface)
     if video:
@@ -60,13 +69,34 @@ def _accuracy_table(
     roots: list[Path], settings: Settings, peers: Path | None, deface: Path | None
 ) -> None:
     _header("Set", "Kind", "Tool", "Detection rate", "False rate", "Median mask/box")
-    for root in roots:
-        for labels in sorted(root.glob("*/labels.json")) or [root / "labels.json"]:
-            for kind, tool, rates in measure_folder(labels.parent, settings, peers, deface):
-                found = f"{rates.detection_rate:.1%} ({rates.hits}/{rates.objects})"
-                false = f"{rates.false_rate:.1%} ({rates.false_masks}/{rates.masks})"
-                size = f"{rates.median_mask_ratio:.2f}"
-                _row(labels.parent.name, kind.label, tool, found, false, size)
+    for folder in _sets(roots):
+        for kind, tool, rates in measure_folder(folder, settings, peers, deface):
+            found, false = _share(rates.detection), _share(rates.false)
+            _row(folder.name, kind.label, tool, found, false, f"{rates.median_mask_ratio:.2f}")
+
+
+def _verifier_tables(roots: list[Path], clips: list[Path], seconds: float) -> None:
+    if roots:
+        _header("Pictures", "Set", "Kind", "Found", "Found and counted", "Precision")
+        models = Models()
+        for name, distortion in DISTORTIONS.items():
+            for folder in _sets(roots):
+                for kind, *rates in measure_labels(folder, distortion, models):
+                    _row(name, folder.name, kind.label, *map(_share, rates))
+    if clips:
+        _header("Verifying", "Video, s", "Took, s", "Peak MB")
+        with TemporaryDirectory() as scratch:
+            for name, *figures in measure_verifying(clips, seconds, Path(scratch)):
+                _row(name, *(f"{figure:.0f}" for figure in figures))
+
+
+def _sets(roots: list[Path]) -> list[Path]:
+    inner = ([file.parent for file in sorted(root.glob("*/labels.json"))] for root in roots)
+    return [folder for root, own in zip(roots, inner, strict=True) for folder in own or [root]]
+
+
+def _share(rate: Rate) -> str:
+    return f"{rate.value or 0:.1%} ({rate.count}/{rate.total})"
 
 
 def _header(*titles: str) -> None:

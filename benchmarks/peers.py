@@ -5,12 +5,10 @@ import subprocess
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-import cv2
 import numpy as np
 
 from roadveil_models.boxes import (
     Detections,
-    Floats,
     Kind,
     Pixels,
     around,
@@ -18,18 +16,14 @@ from roadveil_models.boxes import (
     merge_duplicates,
     sizes_wh,
 )
-from roadveil_models.proposals import sigmoid
 from roadveil_models.session import Session
-from roadveil_models.yuv import resize
+from training import peers
 
 Peer = Callable[[Pixels, float], Detections]
 """Takes a BGR picture and the scale to search it at, and gives masks."""
 
-_STRIDES = (8, 16, 32)
-_HYPERLPR3_ANCHORS = np.array(
-    [4, 5, 8, 10, 13, 16, 23, 29, 43, 55, 73, 105, 146, 217, 231, 300, 335, 433]
-).reshape(3, 3, 1, 1, 2)
-_GROWTH = {Kind.FACE: (1.3, 1.3), Kind.PLATE: (1.3, 1.4)}
+_GROWTH = np.array([[1.3, 1.3], [1.3, 1.4]])
+"""By kind, across and down."""
 _CENTERFACE_SCRIPT = """
 import json, sys, cv2
 from deface.centerface import CenterFace
@@ -41,41 +35,9 @@ for path in json.load(sys.stdin):
 """
 
 
-def yunet(path: Path, min_score: float, threads: int) -> Peer:
+def peer(network: peers.Network, path: Path, min_score: float, threads: int) -> Peer:
     session = Session(path, threads=threads)
-
-    def find(bgr: Pixels, scale: float) -> Detections:
-        batch = _batch(bgr, scale)
-        outputs = session.run(batch)
-        boxes, scores = [], []
-        for level, stride in enumerate(_STRIDES):
-            is_face, is_object, raw = (outputs[part * 3 + level][0] for part in range(3))
-            rows, columns = np.divmod(np.arange(len(raw)), batch.shape[3] // stride)
-            centres = (np.column_stack([columns, rows]) + raw[:, :2]) * stride
-            boxes.append(around(centres, np.exp(raw[:, 2:]) * stride))
-            scores.append(np.sqrt((is_face * is_object).clip(0, 1))[:, 0])
-        return _masks(np.concatenate(boxes) / scale, np.concatenate(scores), Kind.FACE, min_score)
-
-    return find
-
-
-def hyperlpr3(path: Path, min_score: float, threads: int) -> Peer:
-    session = Session(path, threads=threads)
-
-    def find(bgr: Pixels, scale: float) -> Detections:
-        outputs = session.run(_batch(bgr[..., ::-1], scale) / np.float32(255))
-        boxes, scores = [], []
-        for output, stride, anchors in zip(outputs, _STRIDES, _HYPERLPR3_ANCHORS, strict=True):
-            height, width = output.shape[2:]
-            values = output.reshape(3, 15, height, width)[:, [0, 1, 2, 3, 4, 13, 14]]
-            values = sigmoid(values.transpose(0, 2, 3, 1))
-            cells = np.dstack(np.meshgrid(np.arange(width), np.arange(height)))
-            centres = (values[..., :2] * 2 - 0.5 + cells) * stride
-            boxes.append(around(centres, (values[..., 2:4] * 2) ** 2 * anchors).reshape(-1, 4))
-            scores.append((values[..., 4] * values[..., 5:].max(axis=-1)).ravel())
-        return _masks(np.concatenate(boxes) / scale, np.concatenate(scores), Kind.PLATE, min_score)
-
-    return find
+    return lambda bgr, scale: _masks(network(session, bgr, scale, min_score)[0])
 
 
 def centerface(environment: Path, paths: Sequence[Path], min_score: float) -> list[Detections]:
@@ -91,18 +53,13 @@ def centerface(environment: Path, paths: Sequence[Path], min_score: float) -> li
         line.removeprefix("found ") for line in printed.splitlines() if line.startswith("found")
     ]
     found = [np.array(json.loads(line)).reshape(-1, 5) for line in lines]
-    return [_masks(rows[:, :4] * 2, rows[:, 4], Kind.FACE, min_score) for rows in found]
+    return [
+        _masks(Detections(rows[:, :4] * 2, np.full(len(rows), Kind.FACE), rows[:, 4]))
+        for rows in found
+    ]
 
 
-def _batch(pixels: Pixels, scale: float) -> Floats:
-    small = resize(pixels, (round(pixels.shape[1] * scale), round(pixels.shape[0] * scale)))
-    below, beside = -small.shape[0] % 32, -small.shape[1] % 32
-    padded = cv2.copyMakeBorder(small, 0, below, 0, beside, cv2.BORDER_CONSTANT)
-    return np.ascontiguousarray(padded.transpose(2, 0, 1)[None], np.float32)
-
-
-def _masks(xyxy: Floats, scores: Floats, kind: Kind, min_score: float) -> Detections:
-    found = Detections(xyxy, np.full(len(scores), kind), scores)[scores >= min_score]
+def _masks(found: Detections) -> Detections:
     found = merge_duplicates(found, 0.3)
-    grown = around(centres_xy(found.xyxy), sizes_wh(found.xyxy) * _GROWTH[kind])
+    grown = around(centres_xy(found.xyxy), sizes_wh(found.xyxy) * _GROWTH[found.kinds])
     return Detections(grown, found.kinds, found.scores)

@@ -23,7 +23,8 @@ _PEER_SECONDS = 4
 _STOPWATCH = """
 import resource, subprocess, sys, time
 started = time.perf_counter()
-subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
+status = subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL).returncode
+assert status in (0, 3), status  # 3 is the verdict "incomplete".
 print(time.perf_counter() - started, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
 """
 
@@ -104,6 +105,22 @@ def measure_speed(
         for extra in [], ["--scale", "960x540"]:
             runs = [_run([deface / "bin" / "deface", short, "-o", out, *extra])]
             yield _timing(" ".join(["deface", *extra]) + ", faces only", runs, frames, short, out)
+
+
+def measure_verifying(
+    clips: Sequence[Path], seconds: float, scratch: Path
+) -> Iterator[tuple[str, float, float, float]]:
+    """With automatic labels: what was run, the video's seconds, the run's, and its megabytes."""
+    roadveil, masked = [sys.executable, "-m", "roadveil"], scratch / "masked"
+    _run([*roadveil, "anonymize", *clips, "-o", masked])
+    original, anonymized = scratch / "original.mp4", scratch / "anonymized.mp4"
+    for name, length, options in ("Sampled", seconds, []), ("Every frame", 10, ["--every-frame"]):
+        join_clips(clips, length, original)
+        join_clips([masked / clip.name for clip in clips], length, anonymized)
+        verify = ["verify", str(anonymized), "--original", str(original), "-o", str(scratch)]
+        took_s, peak_mb = _run([*roadveil, *verify, *options])
+        [clip] = json.loads((scratch / "report.json").read_bytes())["clips"]
+        yield name, clip["seconds"], took_s, peak_mb
 
 
 def _run(command: Sequence[str | Path]) -> tuple[float, float]:

@@ -11,6 +11,8 @@ from PIL import Image, ImageOps
 from skimage import data
 
 from roadveil import Settings, anonymize
+from roadveil_verifier.metrics.overlap import overlap
+from roadveil_verifier.shapes import rectangle
 
 SIZE = (320, 240)
 FACE = (130, 70, 178, 128)
@@ -50,6 +52,10 @@ def hidden_share(rgb, box=FACE):
     is_grey = np.ptp(rgb[..., :3], axis=2).max() <= 4
     distance = np.abs(crop - ((96, 96, 96) if is_grey else (112, 68, 174))).max(axis=2)
     return (distance <= (6 if is_grey else 24)).mean()
+
+
+def coverage(box, masks_xyxy):
+    return overlap([rectangle(box)], [rectangle(mask) for mask in masks_xyxy]).coverage[0]
 
 
 def assert_hidden(rgb, box=FACE):

@@ -5,6 +5,9 @@ from pathlib import Path
 
 from roadveil import Settings
 from roadveil.media.formats import PICTURE_FORMATS, VIDEO_FORMATS
+from roadveil_verifier import read_record
+from roadveil_verifier.profiles import Limits, read_profile
+from roadveil_verifier.regions import read_regions
 from tests.edge.test_frames import to_format
 from tests.footage import scene, write_picture
 
@@ -24,6 +27,7 @@ def test_python_examples(tmp_path, monkeypatch):
     ):
         exec(example, names)
     assert (tmp_path / "masked/a.jpg").exists()
+    assert names["done"].report.ground_truth.face.detection_rate == 1
     assert sent == [["face"]] * 15
 
 
@@ -32,3 +36,19 @@ def test_every_setting_and_format_is_documented():
     assert [name for name in Settings.model_fields if f"`{name}`" not in options] == []
     words = set(re.findall(r"\w+", formats))
     assert [name for name in PICTURE_FORMATS | VIDEO_FORMATS if name[1:] not in words] == []
+
+
+def test_the_verifiers_example_files(tmp_path):
+    def example(page, ending):
+        text = (DOCS / page).read_text("utf-8")
+        [block] = re.findall(rf"```{ending}\n(.*?)```", text, re.S)
+        (tmp_path / f"a.{ending}").write_text(block, "utf-8")
+        return tmp_path / f"a.{ending}"
+
+    assert read_record(example("verify.md", "toml")).unidentifiability.pictures_viewed == 100
+    assert read_profile(example("profiles.md", "toml")).limits.detection_rate.clause == "4.1"
+    assert (
+        len(read_regions(example("labels.md", "csv"))["front/0001.mp4"][0].at(12, 0.4, 0.03)) == 2
+    )
+    profiles = (DOCS / "profiles.md").read_text("utf-8")
+    assert [name for name in Limits.model_fields if f"`{name}`" not in profiles] == []

@@ -18,16 +18,18 @@ def test_the_wheel_holds_three_packages_and_runs_the_job(tmp_path):
     zipfile.ZipFile(wheel).extractall(tmp_path / "site")
     packages = {path.name for path in (tmp_path / "site").iterdir() if "dist-info" not in path.name}
     assert packages == {"roadveil", "roadveil_models", "roadveil_verifier"}
-    assert wheel.stat().st_size < 5_000_000
+    assert wheel.stat().st_size < 12_000_000
 
     footage.write_video(tmp_path / "a.mp4")
     program = (
-        "import roadveil, roadveil_models.detector as detector\n"
+        "import roadveil, roadveil_verifier, roadveil_models.detector as detector\n"
         "roadveil.anonymize('a.mp4', 'b.mp4')\n"
+        "roadveil_verifier.verify('b.mp4', '.', original='a.mp4', language='zh')\n"
         "print(roadveil.__file__, detector.WEIGHTS, sep='\\n')"
     )
     environment = os.environ | {"PYTHONPATH": str(tmp_path / "site")}
     command = [sys.executable, "-c", program]
     printed = subprocess.check_output(command, cwd=tmp_path, env=environment, text=True)
     assert all(Path(line).is_relative_to(tmp_path) for line in printed.splitlines())
+    assert "未完成" in (tmp_path / "report.html").read_text("utf-8")
     footage.assert_hidden(footage.rgb_frames(tmp_path / "b.mp4")[0])

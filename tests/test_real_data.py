@@ -21,7 +21,7 @@ def test_accuracy_baseline(real_data, name):
     most_misses, highest_false_rate = BASELINE[name]
     [(_, _, rates)] = measure_folder(real_data / "test" / name, Settings())
     if most_misses is not None:
-        assert rates.objects - rates.hits <= most_misses
+        assert rates.detection.total - rates.detection.count <= most_misses
     if highest_false_rate is not None:
-        assert rates.false_rate <= highest_false_rate
+        assert rates.false.value <= highest_false_rate
     assert rates.median_mask_ratio <= 2.5

@@ -3,9 +3,9 @@
 `anonymize` does files and folders, and `FrameAnonymizer` does frames from your own capture.
 """
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
+from roadveil.lazy import lazy_names
 from roadveil_models.errors import InputError, RoadveilError, SetupError
 
 if TYPE_CHECKING:
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from roadveil.results import BatchResult, FileResult
     from roadveil.settings import Settings
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "BatchResult",
     "FileResult",
@@ -29,7 +29,6 @@ __all__ = [
     "anonymize",
 ]
 
-# Loaded on first use, so that `roadveil --help` does not wait for codecs and networks.
 _HOMES = {
     "BatchResult": "results",
     "FileResult": "results",
@@ -39,9 +38,4 @@ _HOMES = {
     "Settings": "settings",
     "anonymize": "batch",
 }
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+__getattr__ = lazy_names(__name__, _HOMES)

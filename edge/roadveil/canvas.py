@@ -59,9 +59,12 @@ class Canvas:
             down, across = -(-height // plane.shape[0]), -(-width // plane.shape[1])
             yield plane[top // down : -(-bottom // down), left // across : -(-right // across)]
 
+    def eight_bit_planes(self) -> list[Pixels]:
+        return [self._bytes(plane) for plane in self.planes]
+
     def for_detector(self) -> Yuv:
         """Eight bits and square pixels. Only the width changes."""
-        planes = [self._bytes(plane) for plane in self.planes]
+        planes = self.eight_bit_planes()
         if self.layout == "yuv":
             yuv = Yuv(*planes)
         elif self.layout == "grey":

@@ -1,5 +1,6 @@
 """The `roadveil` command. Heavy modules are imported inside commands, so `--help` is quick."""
 
+import io
 import os
 import signal
 import sys
@@ -34,12 +35,12 @@ def _root(
         bool, typer.Option("--version", callback=_show_version, help="Show the version and exit.")
     ] = False,
 ) -> None:
-    """Hide faces and licence plates in vehicle footage."""
+    """Hide faces and licence plates in vehicle footage, and verify that they are hidden."""
 
 
-def _option(text: str, metavar: str | None = None) -> typer.models.OptionInfo:
-    option: typer.models.OptionInfo = typer.Option(help=text, metavar=metavar, show_default=False)
-    return option
+def option(text: str, metavar: str | None = None) -> typer.models.OptionInfo:
+    info: typer.models.OptionInfo = typer.Option(help=text, metavar=metavar, show_default=False)
+    return info
 
 
 @app.command()
@@ -51,32 +52,30 @@ def anonymize(
     output: Annotated[
         Path, typer.Option("--output", "-o", help="A file for one file, otherwise a folder.")
     ],
-    method: Annotated[str | None, _option("How to mask. Default: fill.", "NAME")] = None,
-    level: Annotated[int | None, _option("The method's strength, if it has one.", "1..5")] = None,
-    masks: Annotated[Path | None, _option("Write what was masked.", "FILE.jsonl")] = None,
+    method: Annotated[str | None, option("How to mask. Default: fill.", "NAME")] = None,
+    level: Annotated[int | None, option("The method's strength, if it has one.", "1..5")] = None,
+    masks: Annotated[Path | None, option("Write what was masked.", "FILE.jsonl")] = None,
     region: Annotated[
         list[str] | None,
-        _option(
-            "Always mask this, in pixels or percent. May be repeated.", "LEFT,TOP,RIGHT,BOTTOM"
-        ),
+        option("Always mask this, in pixels or percent. May be repeated.", "LEFT,TOP,RIGHT,BOTTOM"),
     ] = None,
     keep_audio: Annotated[bool, typer.Option("--keep-audio", help="Keep the sound.")] = False,
     keep_location: Annotated[
         bool, typer.Option("--keep-location", help="Keep GPS and time tags and tracks.")
     ] = False,
-    encoder: Annotated[str | None, _option("FFmpeg encoder. Default: libx264.", "NAME")] = None,
-    quality: Annotated[float | None, _option("Lower is better. Default: 26.", "CRF")] = None,
-    encoder_option: Annotated[list[str] | None, _option("May be repeated.", "KEY=VALUE")] = None,
-    provider: Annotated[str | None, _option("ONNX Runtime provider. Default: cpu.", "NAME")] = None,
-    provider_option: Annotated[list[str] | None, _option("May be repeated.", "KEY=VALUE")] = None,
-    model: Annotated[Path | None, _option("A detector that you trained.", "DIR")] = None,
+    encoder: Annotated[str | None, option("FFmpeg encoder. Default: libx264.", "NAME")] = None,
+    quality: Annotated[float | None, option("Lower is better. Default: 26.", "CRF")] = None,
+    encoder_option: Annotated[list[str] | None, option("May be repeated.", "KEY=VALUE")] = None,
+    provider: Annotated[str | None, option("ONNX Runtime provider. Default: cpu.", "NAME")] = None,
+    provider_option: Annotated[list[str] | None, option("May be repeated.", "KEY=VALUE")] = None,
+    model: Annotated[Path | None, option("A detector that you trained.", "DIR")] = None,
     detect_interval: Annotated[
-        float | None, _option("Between searched frames; 0 searches all. Default: 0.1.", "SECONDS")
+        float | None, option("Between searched frames; 0 searches all. Default: 0.1.", "SECONDS")
     ] = None,
     look_ahead: Annotated[
-        float | None, _option("How far masks reach around a sighting. Default: 0.3.", "SECONDS")
+        float | None, option("How far masks reach around a sighting. Default: 0.3.", "SECONDS")
     ] = None,
-    threads: Annotated[int | None, _option("Cap the threads. Default: all cores.", "N")] = None,
+    threads: Annotated[int | None, option("Cap the threads. Default: all cores.", "N")] = None,
 ) -> None:
     """Mask the faces and plates in pictures, videos and folders."""
     from roadveil import batch, terminal
@@ -118,6 +117,8 @@ def main() -> None:
     # Our arrays are too small to share out, and idle pool threads spin.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     os.environ.setdefault("OPENCV_FOR_THREADS_NUM", "1")
+    if isinstance(sys.stdout, io.TextIOWrapper):  # A pipe may not take Chinese.
+        sys.stdout.reconfigure(errors="backslashreplace")
     # Unwinding removes half-written files.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     for command in entry_points(group="roadveil.commands"):

@@ -42,7 +42,8 @@ def plan(
     for path in dict.fromkeys(inputs):
         if path.is_dir():
             _refuse_originals_in_output(path, output)
-            found = list(_walk(path, output, result))
+            relatives = (file.relative_to(path) for file in media_files(path, result, [output]))
+            found = [Job(path / name, output / name, name.as_posix()) for name in relatives]
             if not found:
                 result.failed[path] = "holds no picture or video"
             jobs += found
@@ -60,17 +61,19 @@ def _is_media(path: Path) -> bool:
     return path.suffix.lower() in PICTURE_FORMATS or path.suffix.lower() in VIDEO_FORMATS
 
 
-def _walk(folder: Path, output: Path, result: BatchResult) -> Iterator[Job]:
+def media_files(folder: Path, result: BatchResult, apart: Sequence[Path]) -> Iterator[Path]:
+    """The pictures and videos in a folder, but not in those `apart`. `result` notes the rest."""
+
     def note_unreadable(error: OSError) -> None:
         result.failed[Path(error.filename)] = str(error.strerror)
 
-    own_output = output.resolve()
+    left_out = {path.resolve() for path in apart}
     for parent, children, names in os.walk(folder, onerror=note_unreadable):
         entered = []
         for child in (Path(parent, name) for name in sorted(children)):
             if child.name.startswith(".") or child.is_symlink():
                 result.skipped[child] = "a hidden or linked folder"
-            elif child.resolve() != own_output:
+            elif child.resolve() not in left_out:
                 entered.append(child.name)
         children[:] = entered
         for path in (Path(parent, name) for name in sorted(names)):
@@ -79,8 +82,7 @@ def _walk(folder: Path, output: Path, result: BatchResult) -> Iterator[Job]:
             elif not _is_media(path) or (path.exists() and not path.is_file()):
                 result.skipped[path] = "not a picture or video that Roadveil reads"
             else:
-                relative = path.relative_to(folder)
-                yield Job(path, output / relative, relative.as_posix())
+                yield path
 
 
 def _refuse_originals_in_output(folder: Path, output: Path) -> None:

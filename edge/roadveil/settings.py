@@ -12,6 +12,10 @@ from roadveil.methods import METHODS
 from roadveil_models.errors import SetupError
 
 
+def usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
 class Settings(BaseModel):
     """The defaults are the safe choice. A value that cannot be used raises `SetupError`."""
 
@@ -56,13 +60,7 @@ class Settings(BaseModel):
     @property
     def cores(self) -> int:
         """The cap on threads, or else the processors that this process may use."""
-        if self.threads:
-            return self.threads
-        return (
-            len(os.sched_getaffinity(0))
-            if hasattr(os, "sched_getaffinity")
-            else os.cpu_count() or 1
-        )
+        return self.threads or usable_cores()
 
     @field_validator("method")
     @classmethod

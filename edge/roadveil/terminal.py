@@ -26,7 +26,7 @@ def progress() -> Iterator[Callable[[str, float], None]]:
         columns = name, bars.BarColumn(), bars.TaskProgressColumn(), bars.TimeRemainingColumn()
         with bars.Progress(*columns, console=Console(stderr=True), transient=True) as bar:
             task = bar.add_task("", total=1)
-            yield lambda name, share: bar.update(task, description=_safe(name), completed=share)
+            yield lambda name, share: bar.update(task, description=printable(name), completed=share)
         return
 
     due = time.monotonic() + _LOG_INTERVAL_S
@@ -35,23 +35,23 @@ def progress() -> Iterator[Callable[[str, float], None]]:
         nonlocal due
         if time.monotonic() >= due:
             due = time.monotonic() + _LOG_INTERVAL_S
-            print(_safe(f"{share:4.0%} {name}"), file=sys.stderr)
+            print(printable(f"{share:4.0%} {name}"), file=sys.stderr)
 
     yield log
 
 
 def show_error(message: str) -> None:
-    print(_safe(f"error: {message}"), file=sys.stderr)
+    print(printable(f"error: {message}"), file=sys.stderr)
 
 
 def show_batch(result: BatchResult) -> None:
     """Trouble goes to stderr, and the summary to stdout."""
     for path, reason in result.skipped.items():
-        print(_safe(f"skipped: {path}: {reason}"), file=sys.stderr)
+        print(printable(f"skipped: {path}: {reason}"), file=sys.stderr)
     for file in result.done:
         if file.damaged_frames:
             lost = _count(file.damaged_frames, "frame")
-            print(_safe(f"warning: {file.source}: {lost} damaged or lost"), file=sys.stderr)
+            print(printable(f"warning: {file.source}: {lost} damaged or lost"), file=sys.stderr)
     for path, cause in result.failed.items():
         show_error(f"{path}: {cause}")
     if not result.done:
@@ -63,7 +63,7 @@ def show_batch(result: BatchResult) -> None:
         what = str(made[0].target) if len(made) == 1 else _count(len(made), "file")
         frames = _count(sum(file.frames for file in made), "frame")
         faces, plates = _count(masks["face"], "face mask"), _count(masks["plate"], "plate mask")
-        print(_safe(f"Wrote {what}: {frames}, {faces}, {plates}."))
+        print(printable(f"Wrote {what}: {frames}, {faces}, {plates}."))
     if reused := len(result.done) - len(made):
         print(f"Skipped {_count(reused, 'file')} already finished with these settings.")
     for part, files in Counter(part for file in made for part in file.left_out).items():
@@ -77,6 +77,6 @@ def _count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
-def _safe(text: str) -> str:
+def printable(text: str) -> str:
     """File names may hold terminal escapes, or bytes that are no text."""
     return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)

@@ -75,6 +75,11 @@ def around(centre_xy: Floats, size_wh: Floats) -> Floats:
     return np.concatenate([centre_xy - size_wh / 2, centre_xy + size_wh / 2], axis=-1)
 
 
+def corners_of(xyxy: Floats) -> Floats:
+    """Each box's four corners, clockwise from the top left."""
+    return xyxy[..., [[0, 1], [2, 1], [2, 3], [0, 3]]]
+
+
 def areas(xyxy: Floats) -> Floats:
     size = np.maximum(sizes_wh(xyxy), 0)
     return size[..., 0] * size[..., 1]
@@ -96,20 +101,6 @@ def iou(a: Floats, b: Floats) -> Floats:
     """Intersection over union of each box of `a` (rows) with each box of `b` (columns)."""
     shared = intersections(a, b)
     return shared / np.maximum(areas(a)[:, None] + areas(b)[None] - shared, 1e-9)
-
-
-def coverage(box: Floats, masks_xyxy: Floats) -> float:
-    """The share of `box` under the union of the masks (GB/T 44464's coverage; not IoU)."""
-    inside = np.clip(masks_xyxy, np.tile(box[:2], 2), np.tile(box[2:], 2))
-    inside = inside[areas(inside) > 0]
-    if not len(inside):
-        return 0.0
-    xs, ys = np.unique(inside[:, 0::2]), np.unique(inside[:, 1::2])
-    covered = np.zeros((len(ys) - 1, len(xs) - 1))
-    for left, top, right, bottom in inside:
-        rows, columns = ys.searchsorted([top, bottom]), xs.searchsorted([left, right])
-        covered[rows[0] : rows[1], columns[0] : columns[1]] = 1
-    return float(np.diff(ys) @ covered @ np.diff(xs) / areas(box))
 
 
 def merge_duplicates(found: Detections, min_iou: float) -> Detections:

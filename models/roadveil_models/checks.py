@@ -38,15 +38,25 @@ def crop_sizes(size_wh: Floats, kinds: Ints) -> Floats:
     return np.where(kinds[:, None] == Kind.FACE, for_face, for_plate)
 
 
+def crop_regions(proposals: Detections) -> Floats:
+    return around(centres_xy(proposals.xyxy), crop_sizes(sizes_wh(proposals.xyxy), proposals.kinds))
+
+
+def run_on_crops(session: Session, picture: Yuv, proposals: Detections, side: int) -> Floats:
+    """A row of the network's answers for each proposal's own kind. There must be a proposal."""
+    regions, rows = crop_regions(proposals), []
+    for start in range(0, len(regions), _BATCH):
+        crops = [picture.crop(region, side) for region in regions[start : start + _BATCH]]
+        outputs = session.run(np.stack(crops))
+        rows.append(np.dstack([output.reshape(len(crops), len(Kind), -1) for output in outputs]))
+    return np.concatenate(rows)[np.arange(len(proposals)), proposals.kinds]
+
+
 def check(session: Session, picture: Yuv, proposals: Detections) -> Floats:
     """For each proposal, the logit that it is what it was proposed as."""
-    xyxy, kinds = proposals.xyxy, proposals.kinds
-    regions = around(centres_xy(xyxy), crop_sizes(sizes_wh(xyxy), kinds))
-    logits = [np.zeros((0, len(Kind)), np.float32)]
-    for start in range(0, len(regions), _BATCH):
-        crops = [picture.crop(region, CROP_SIDE) for region in regions[start : start + _BATCH]]
-        logits += session.run(np.stack(crops))
-    return np.concatenate(logits)[np.arange(len(kinds)), kinds]
+    if not len(proposals):
+        return np.zeros(0, np.float32)
+    return run_on_crops(session, picture, proposals, CROP_SIDE)[:, 0]
 
 
 @dataclass(frozen=True)

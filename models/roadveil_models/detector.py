@@ -55,6 +55,23 @@ class Rules(BaseModel, frozen=True):
     face: Rule
     plate: Rule
 
+    @classmethod
+    def read(cls, path: Path) -> "Rules":
+        try:
+            return cls.model_validate_json(path.read_bytes())
+        except (OSError, ValidationError) as error:
+            raise SetupError(f"{path.parent}: not a detector's folder: {error}") from error
+
+    @property
+    def min_proposals(self) -> Floats:
+        return np.array([self.face.min_proposal, self.plate.min_proposal])
+
+    def scored(self, proposals: Detections, checker_logits: Floats) -> Detections:
+        rules = self.face, self.plate
+        weights = np.array([[r.proposer, r.checker, r.smallness, r.bias] for r in rules])
+        logits = (evidence(proposals, checker_logits) * weights[proposals.kinds]).sum(axis=1)
+        return Detections(proposals.xyxy, proposals.kinds, sigmoid(logits))
+
 
 def propose_in_picture(proposer: Session, picture: Yuv, min_score: float) -> Detections:
     """A still has no neighbours to make up for a miss, so it gets every level of the pyramid."""
@@ -95,15 +112,10 @@ class Detector:
         threads: int = 1,
     ) -> None:
         self._files = [folder / name for name in ("proposer.onnx", "checker.onnx", "rules.json")]
-        try:
-            rules = Rules.model_validate_json(self._files[2].read_bytes())
-        except (OSError, ValidationError) as error:
-            raise SetupError(f"{folder}: not a detector's folder: {error}") from error
+        self._rules = Rules.read(self._files[2])
         self._proposer = Session(self._files[0], provider, provider_options, threads)
         self._checker = Session(self._files[1], provider, provider_options, threads)
-        by_kind: list[Rule] = [getattr(rules, kind.label) for kind in Kind]
-        self._min_proposals = np.array([rule.min_proposal for rule in by_kind])
-        self._weights = np.array([[r.proposer, r.checker, r.smallness, r.bias] for r in by_kind])
+        self._min_proposals = self._rules.min_proposals
 
     def sha256(self) -> str:
         """Identifies the weights and rules."""
@@ -140,8 +152,7 @@ class Detector:
         return _without_whole_bumpers(self._scored(found, checks.logits))
 
     def _scored(self, proposals: Detections, checker_logits: Floats) -> Detections:
-        logits = (evidence(proposals, checker_logits) * self._weights[proposals.kinds]).sum(axis=1)
-        scored = Detections(proposals.xyxy, proposals.kinds, sigmoid(logits))
+        scored = self._rules.scored(proposals, checker_logits)
         scored = scored[scored.scores >= WEAK]
         return scored[~is_part_of_better(scored)]
 

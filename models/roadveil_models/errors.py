@@ -1,5 +1,10 @@
 """The errors that Roadveil shows to people. Anything else that is raised is a bug."""
 
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from pydantic import ValidationError
+
 
 class RoadveilError(Exception):
     """Something the user can put right. The message names the cause and, if known, the remedy."""
@@ -11,3 +16,10 @@ class InputError(RoadveilError):
 
 class SetupError(RoadveilError):
     """A setting, model or encoder cannot be used, so no input could succeed."""
+
+
+def first_fault(error: "ValidationError") -> str:
+    """Where a document is wrong, and how."""
+    first = error.errors()[0]
+    place, cause = ".".join(map(str, first["loc"])), first["msg"].removeprefix("Value error, ")
+    return f"{place}: {cause}" if place else cause

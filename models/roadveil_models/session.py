@@ -56,6 +56,10 @@ class Session:
         self._path = path
         self._input = self._session.get_inputs()[0].name
 
+    @property
+    def metadata(self) -> Mapping[str, str]:
+        return dict(self._session.get_modelmeta().custom_metadata_map)
+
     def run(self, batch: NDArray[Any]) -> list[NDArray[Any]]:
         try:
             outputs = list(self._session.run(None, {self._input: batch}))

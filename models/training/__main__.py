@@ -1,5 +1,6 @@
 """The training commands, in the order they are run: `python -m training --help`."""
 
+import math
 import pickle
 from pathlib import Path
 from random import Random
@@ -9,17 +10,27 @@ import cv2
 import torch
 import typer
 
-from roadveil_models.boxes import Kind
-from roadveil_models.detector import Rules
+from roadveil_models.boxes import Kind, Pixels
+from roadveil_models.detector import Rule, Rules
 from roadveil_models.session import Session
+from roadveil_verifier.metrics.sharpness import Calibration
+from roadveil_verifier.ocr import PlateReader
 from training.calibration import fit_rule, observe
-from training.checker import Checker, checker_loss, pretrained_checker
-from training.crops import Crops, harden, mine
-from training.data import Source, read_source
+from training.checker import Checker, checker_loss, load_imagenet_filters
+from training.crops import Crops
+from training.data import Source, preload, read_source
 from training.export import export
+from training.finder import Finder, finder_loss
 from training.loop import Recipe, train
 from training.mosaics import Mosaics
-from training.proposer import Proposer, proposer_loss
+from training.outlines import outline
+from training.pairs import Pairs
+from training.patches import Patch, harden, mine
+from training.proposer import Proposer, proposer_loss, widen
+from training.refiner import Refiner, refiner_loss
+from training.refiner_crops import RefinerCrops
+from training.sharpness import face_judge, fit, plate_judge
+from training.views import fisheye_pose, random_pose
 
 app = typer.Typer(add_completion=False, no_args_is_help=True)
 
@@ -29,13 +40,21 @@ Folders = Annotated[
 ]
 Run = Annotated[Path, typer.Option(help="Folder for checkpoints and the exported detector.")]
 Steps = Annotated[int, typer.Option(help="Train up to this step. 0 exports the last checkpoint.")]
-Workers = Annotated[int, typer.Option(help="Processes that make examples; each holds all data.")]
+Workers = Annotated[int, typer.Option(help="Processes that make examples.")]
+Minutes = Annotated[float, typer.Option(help="Finish in this time, if need be in fewer steps.")]
+Batch = Annotated[int, typer.Option(help="Examples in a step.")]
+Large = Annotated[bool, typer.Option(help="For the lab's labeller, not for the vehicle.")]
+Teachers = Annotated[Path, typer.Option(help="A folder with yunet.onnx and hyperlpr3.onnx.")]
+FromScratch = Annotated[
+    bool, typer.Option(help="Do not start from ImageNet's filters: no download, none of its terms.")
+]
 _CALIBRATION_SAMPLES = 200
+_ANY_SIZE = {2: "height", 3: "width"}
 
 
 @app.callback()
 def _prepare(threads: Annotated[int, typer.Option(help="Threads for the network.")] = 1) -> None:
-    """Train Roadveil's detector. A command that was interrupted goes on from its checkpoint."""
+    """Train Roadveil's networks. A command that was interrupted goes on from its checkpoint."""
     cv2.setNumThreads(0)
     torch.set_num_threads(threads)
     torch.set_flush_denormal(True)
@@ -46,50 +65,116 @@ def _read(folders: list[str]) -> list[Source]:
     return [read_source(folder) for folder in folders]
 
 
-@app.command()
-def proposer(folders: Folders, run: Run, steps: Steps = 23_000, workers: Workers = 1) -> None:
-    """Train the first stage and write RUN/proposer.onnx."""
-    run.mkdir(parents=True, exist_ok=True)
-    network, mosaics = Proposer(), Mosaics(_read(folders))
-    recipe = Recipe(mosaics.draw, proposer_loss, batch_size=24, adam_rate=3e-3, muon_rate=0.006)
-    train(network, recipe, steps, run / "proposer.pt", workers)
-    samples = [mosaics.draw(Random(-seed))[0] for seed in range(_CALIBRATION_SAMPLES)]
-    export(network, samples, ["logits", "boxes"], {2: "height", 3: "width"}, run / "proposer.onnx")
+def _samples(recipe: Recipe) -> list[Pixels]:
+    return [recipe.draw(Random(-seed))[0] for seed in range(_CALIBRATION_SAMPLES)]
 
 
-@app.command()
-def patches(folders: Folders, run: Run) -> None:
-    """Collect the second stage's examples with RUN/proposer.onnx."""
-    found = mine(Session(run / "proposer.onnx"), _read(folders))
+def _load_patches(run: Path) -> list[Patch]:
+    return list(pickle.loads((run / "patches.pickle").read_bytes()))
+
+
+def _save_patches(run: Path, found: list[Patch]) -> None:
     (run / "patches.pickle").write_bytes(pickle.dumps(found))
 
 
 @app.command()
-def checker(
+def proposer(
+    folders: Folders,
     run: Run,
-    steps: Steps = 7_200,
-    workers: Workers = 0,
-    from_scratch: Annotated[
-        bool,
-        typer.Option(help="Do not start from ImageNet's filters: no download, none of its terms."),
-    ] = False,
+    large: Large = False,
+    start_from: Annotated[
+        Path | None, typer.Option(help="A proposer.pt of this size or smaller.", exists=True)
+    ] = None,
+    steps: Steps = 23_000,
+    minutes: Minutes = math.inf,
+    batch: Batch = 24,
+    workers: Workers = 1,
 ) -> None:
-    """Train the second stage and write RUN/checker.onnx."""
-    checkpoint = run / "checker.pt"
-    network = Checker() if from_scratch else pretrained_checker()
-    crops = Crops(pickle.loads((run / "patches.pickle").read_bytes()))
-    recipe = Recipe(crops.draw, checker_loss, batch_size=64, adam_rate=1e-3)
-    train(network, recipe, steps, checkpoint, workers)
-    samples = [crops.draw(Random(-seed))[0] for seed in range(_CALIBRATION_SAMPLES)]
-    export(network, samples, ["logits"], {0: "batch"}, run / "checker.onnx")
+    """Train the first stage and write RUN/proposer.onnx."""
+    run.mkdir(parents=True, exist_ok=True)
+    network, sources = Proposer(large), _read(folders)
+    if start_from:
+        widen(torch.load(start_from, map_location="cpu")["network"], network)
+    preload(sources)
+    muon_rate = 0.003 if start_from else 0.006
+    mosaics = Mosaics(sources, fisheye_pose if large else random_pose)
+    recipe = Recipe(mosaics.draw, proposer_loss, batch, adam_rate=3e-3, muon_rate=muon_rate)
+    train(network, recipe, steps, run / "proposer.pt", workers, minutes)
+    export(network, _samples(recipe), ["logits", "boxes"], _ANY_SIZE, run / "proposer.onnx")
+
+
+@app.command()
+def patches(folders: Folders, run: Run, large: Large = False) -> None:
+    """Collect the second stage's examples with RUN/proposer.onnx."""
+    _save_patches(run, mine(Session(run / "proposer.onnx"), _read(folders), large))
+
+
+@app.command()
+def checker(
+    run: Run, steps: Steps = 7_200, workers: Workers = 0, from_scratch: FromScratch = False
+) -> None:
+    """Train the vehicle's second stage and write RUN/checker.onnx."""
+    network = Checker()
+    if not from_scratch:
+        load_imagenet_filters(network)
+    recipe = Recipe(Crops(_load_patches(run)).draw, checker_loss, batch_size=64, adam_rate=1e-3)
+    train(network, recipe, steps, run / "checker.pt", workers)
+    export(network, _samples(recipe), ["logits"], {0: "batch"}, run / "checker.onnx")
 
 
 @app.command("harden")
-def harden_patches(run: Run) -> None:
-    """Once, when RUN/checker.onnx is half trained: draw its mistakes more often from now on."""
-    path = run / "patches.pickle"
-    hardened = harden(pickle.loads(path.read_bytes()), Session(run / "checker.onnx"))
-    path.write_bytes(pickle.dumps(hardened))
+def harden_patches(
+    run: Run,
+    checker: Annotated[Path | None, typer.Option(help="In place of RUN/checker.onnx.")] = None,
+) -> None:
+    """Once, with a checker that is at least half trained: draw its mistakes more often."""
+    _save_patches(run, harden(_load_patches(run), Session(checker or run / "checker.onnx")))
+
+
+@app.command("outline")
+def outline_patches(
+    run: Run,
+    teachers: Teachers,
+) -> None:
+    """For the labeller: give the patches the standard's outlines."""
+    sessions = (Session(teachers / name) for name in ("yunet.onnx", "hyperlpr3.onnx"))
+    _save_patches(run, outline(_load_patches(run), *sessions))
+
+
+@app.command()
+def refiner(
+    run: Run,
+    steps: Steps = 30_000,
+    minutes: Minutes = math.inf,
+    batch: Batch = 128,
+    workers: Workers = 1,
+    from_scratch: FromScratch = False,
+) -> None:
+    """Train the labeller's second stage and write RUN/refiner.onnx."""
+    network = Refiner()
+    if not from_scratch:
+        load_imagenet_filters(network)
+    recipe = Recipe(RefinerCrops(_load_patches(run)).draw, refiner_loss, batch, adam_rate=1.2e-3)
+    train(network, recipe, steps, run / "refiner.pt", workers, minutes)
+    export(network, _samples(recipe), ["logits", "corners"], {0: "batch"}, run / "refiner.onnx")
+
+
+@app.command()
+def finder(
+    folders: Folders,
+    run: Run,
+    steps: Steps = 40_000,
+    minutes: Minutes = math.inf,
+    batch: Batch = 48,
+    workers: Workers = 1,
+) -> None:
+    """Train the mask finder and write RUN/finder.onnx."""
+    run.mkdir(parents=True, exist_ok=True)
+    network, sources = Finder(), _read(folders)
+    preload(sources)
+    recipe = Recipe(Pairs(sources).draw, finder_loss, batch, adam_rate=3e-3, muon_rate=0.006)
+    train(network, recipe, steps, run / "finder.pt", workers, minutes)
+    export(network, _samples(recipe), ["logits"], _ANY_SIZE, run / "finder.onnx")
 
 
 @app.command()
@@ -99,13 +184,35 @@ def rules(
     plates: Annotated[str, typer.Option(help="One in which every plate is. Both at full size.")],
     face_false_rate: float = 0.08,
     plate_false_rate: float = 0.08,
+    large: Large = False,
 ) -> None:
     """Fit thresholds on validation pictures and write RUN/rules.json. RUN is then a --model."""
+
+    def fitted_on(folder: str, kind: Kind, false_rate: float) -> Rule:
+        observed = observe(run, read_source(folder).validation, large)
+        return fit_rule(observed, kind, false_rate, large)
+
     fitted = Rules(
-        face=fit_rule(observe(run, read_source(faces).validation), Kind.FACE, face_false_rate),
-        plate=fit_rule(observe(run, read_source(plates).validation), Kind.PLATE, plate_false_rate),
+        face=fitted_on(faces, Kind.FACE, face_false_rate),
+        plate=fitted_on(plates, Kind.PLATE, plate_false_rate),
     )
     (run / "rules.json").write_text(fitted.model_dump_json(indent=2) + "\n")
+
+
+@app.command("sharpness")
+def fit_sharpness(
+    run: Run,
+    faces: Annotated[str, typer.Option(help="A COCO folder with faces, at full size.")],
+    plates: Annotated[str, typer.Option(help="One with plates.")],
+    teachers: Teachers,
+) -> None:
+    """Calibrate sharpness on validation pictures and write RUN/sharpness.json."""
+    finds, reads = face_judge(Session(teachers / "yunet.onnx")), plate_judge(PlateReader())
+    fitted = Calibration(
+        face=fit(read_source(faces).validation, Kind.FACE, finds),
+        plate=fit(read_source(plates).validation, Kind.PLATE, reads),
+    )
+    (run / "sharpness.json").write_text(fitted.model_dump_json() + "\n")
 
 
 app(prog_name="python -m training")

@@ -22,7 +22,9 @@ from roadveil_models.boxes import (
 from roadveil_models.checks import check
 from roadveil_models.coco import LabelledPicture
 from roadveil_models.detector import Rule, evidence, propose_in_picture, worth_checking
+from roadveil_models.labeller import is_second_box, propose_at_full_size
 from roadveil_models.proposals import sigmoid
+from roadveil_models.refinement import refine
 from roadveil_models.session import Session
 from roadveil_models.yuv import Yuv
 from training.data import read_bgr
@@ -42,25 +44,30 @@ class Observed:
     evidence: Floats
 
 
-def observe(run: Path, pictures: Sequence[LabelledPicture]) -> list[Observed]:
-    proposer, checker = Session(run / "proposer.onnx"), Session(run / "checker.onnx")
+def observe(run: Path, pictures: Sequence[LabelledPicture], large: bool) -> list[Observed]:
+    proposer = Session(run / "proposer.onnx")
+    second = Session(run / ("refiner.onnx" if large else "checker.onnx"))
+    propose = propose_at_full_size if large else propose_in_picture
     observed = []
     for labels in pictures:
         picture = Yuv.from_bgr(read_bgr(labels.path))
-        found = propose_in_picture(proposer, picture, _MIN_PROPOSALS.min())
+        found = propose(proposer, picture, _MIN_PROPOSALS.min())
         found = worth_checking(found, _MIN_PROPOSALS)
-        observed.append(Observed(labels, found, evidence(found, check(checker, picture, found))))
+        logits = refine(second, picture, found).logits if large else check(second, picture, found)
+        observed.append(Observed(labels, found, evidence(found, logits)))
     return observed
 
 
-def fit_rule(observed: Sequence[Observed], kind: Kind, false_rate: float) -> Rule:
+def fit_rule(observed: Sequence[Observed], kind: Kind, false_rate: float, large: bool) -> Rule:
     """`observed` must come from pictures in which every object of this kind is labelled."""
     parts = [_judge(picture, kind) for picture in observed]
     columns, is_real, is_false = (np.concatenate(part) for part in zip(*parts, strict=True))
-    weights = _logistic_regression(columns[is_real | is_false], is_real[is_real | is_false] * 1.0)
+    weights = logistic_regression(columns[is_real | is_false], is_real[is_real | is_false] * 1.0)
     weights[2] -= _SMALL_OBJECT_PENALTY
 
-    painted = np.concatenate([_would_be_painted(picture, kind, weights) for picture in observed])
+    painted = np.concatenate(
+        [_would_be_painted(picture, kind, weights, large) for picture in observed]
+    )
     logits, is_false = columns[painted] @ weights, is_false[painted]
     order = np.argsort(-logits)
     rates = np.cumsum(is_false[order]) / np.arange(1, len(order) + 1)
@@ -83,13 +90,13 @@ def _judge(picture: Observed, kind: Kind) -> tuple[Floats, Flags, Flags]:
     return picture.evidence[own], is_real, intersections(boxes, objects).sum(axis=1) == 0
 
 
-def _would_be_painted(picture: Observed, kind: Kind, weights: Floats) -> Flags:
+def _would_be_painted(picture: Observed, kind: Kind, weights: Floats, large: bool) -> Flags:
     found = picture.proposals
     ranked = Detections(found.xyxy, found.kinds, picture.evidence @ weights)
-    return ~is_part_of_better(ranked[found.kinds == kind])
+    return ~(is_second_box if large else is_part_of_better)(ranked[found.kinds == kind])
 
 
-def _logistic_regression(columns: Floats, truth: Floats) -> Floats:
+def logistic_regression(columns: Floats, truth: Floats) -> Floats:
     weights, ridge = np.zeros(columns.shape[1]), np.eye(columns.shape[1])
     for _ in range(20):  # Newton's method.
         chance = sigmoid(columns @ weights)

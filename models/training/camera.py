@@ -6,6 +6,7 @@ from random import Random
 import cv2
 import numpy as np
 
+from roadveil.media.clips import through_jpeg
 from roadveil_models.boxes import Floats, Kind, Pixels, centres_xy, sizes_wh
 from training.views import View, log_uniform
 
@@ -14,6 +15,15 @@ _LEVELS = np.linspace(0, 1, 256, dtype=np.float32)[:, None]
 
 def film(view: View, rng: Random, night_chance: float) -> Pixels:
     """The view's pixels after a random camera, as the networks read them: YUV, channels last."""
+    bgr = expose(view, rng, night_chance)
+    saturation = 0 if rng.random() < 0.07 else log_uniform(rng, 0.6, 1.3)
+    neutral = 128 * (1 - saturation)
+    to_yuv = np.array([[1, 0, 0, 0], [0, 0, saturation, neutral], [0, saturation, 0, neutral]])
+    return cv2.transform(cv2.cvtColor(bgr, cv2.COLOR_BGR2YCrCb), to_yuv)
+
+
+def expose(view: View, rng: Random, night_chance: float) -> Pixels:
+    """The view's pixels after a random camera, as BGR."""
     night = rng.random() < night_chance
     bgr = _night(view, rng) if night else view.bgr
     curves = _tone_curves(rng, may_veil=not night)
@@ -25,12 +35,8 @@ def film(view: View, rng: Random, night_chance: float) -> Pixels:
         strength = log_uniform(rng, 2, 12) / 32 * contrast
         bgr = cv2.addWeighted(bgr, 1, grain, strength, 0, dtype=cv2.CV_8U)
     if rng.random() < 0.15:
-        _, jpeg = cv2.imencode(".jpg", bgr, [cv2.IMWRITE_JPEG_QUALITY, rng.randint(35, 85)])
-        bgr = np.asarray(cv2.imdecode(jpeg, cv2.IMREAD_COLOR))
-    saturation = 0 if rng.random() < 0.07 else log_uniform(rng, 0.6, 1.3)
-    neutral = 128 * (1 - saturation)
-    to_yuv = np.array([[1, 0, 0, 0], [0, 0, saturation, neutral], [0, saturation, 0, neutral]])
-    return cv2.transform(cv2.cvtColor(bgr, cv2.COLOR_BGR2YCrCb), to_yuv)
+        bgr = through_jpeg(bgr, rng.randint(35, 85))
+    return bgr
 
 
 def _tone_curves(rng: Random, may_veil: bool) -> Pixels:

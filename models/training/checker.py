@@ -31,8 +31,8 @@ class Checker(nn.Module):
         return logits.flatten(1)
 
 
-def pretrained_checker() -> Checker:
-    """A checker with ImageNet's filters. The first ones stay fixed, which saves time."""
+def load_imagenet_filters(checker: Checker) -> None:
+    """Start from ImageNet's filters. The first ones stay fixed, which saves time."""
     source = load_file(hf_hub_download(BACKBONE, "model.safetensors"))
     from_ours = torch.tensor(_YUV_TO_RGB) / torch.tensor(_IMAGENET_DEVIATION_RGB)[:, None]
     from_ours /= 255 * INPUT_SCALE
@@ -44,7 +44,6 @@ def pretrained_checker() -> Checker:
         for theirs, ours in parts.items():
             places[f"layer{block // 2 + 1}.{block % 2}.{theirs}"] = f"blocks.{block}.{ours}"
 
-    checker = Checker()
     state = checker.state_dict()
     for name, value in source.items():
         module, _, field = name.rpartition(".")
@@ -53,7 +52,6 @@ def pretrained_checker() -> Checker:
     checker.load_state_dict(state)
     checker.stem.requires_grad_(False)
     checker.blocks[:_FROZEN_BLOCKS].requires_grad_(False)
-    return checker
 
 
 def checker_loss(network: nn.Module, batch: list[Tensor]) -> Tensor:

@@ -1,6 +1,8 @@
 """Training pictures: COCO folders, their validation part, and decoded pixels."""
 
 import hashlib
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -12,6 +14,7 @@ from roadveil_models.coco import LabelledPicture, read_coco_folder
 from roadveil_models.errors import InputError
 
 VALIDATION_PERCENT = 8
+MAX_HALVINGS = 3
 
 
 @dataclass(frozen=True)
@@ -37,12 +40,19 @@ def read_source(argument: str) -> Source:
 
 
 @cache
-def pixels(path: Path, halvings: int = 0) -> Pixels:
+def pixels(path: Path, halvings: int, /) -> Pixels:
     """A picture as BGR, halved so many times. Kept in memory: decoding costs more than a step."""
     if halvings:
         larger = pixels(path, halvings - 1)
         return cv2.resize(larger, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
     return read_bgr(path)
+
+
+def preload(sources: Sequence[Source]) -> None:
+    """Decode every training picture now, so that worker processes share one copy."""
+    paths = [picture.path for source in sources for picture in source.training]
+    with ThreadPoolExecutor() as pool:
+        list(pool.map(lambda path: pixels(path, MAX_HALVINGS), paths))
 
 
 def read_bgr(path: Path) -> Pixels:

@@ -1,6 +1,7 @@
-"""Pieces that both networks are made of."""
+"""Pieces that the networks are made of."""
 
 from torch import Tensor, nn
+from torch.nn import functional
 
 INPUT_ZERO = 128
 INPUT_SCALE = 1 / 64
@@ -36,3 +37,13 @@ class Residual(nn.Module):
     def forward(self, features: Tensor) -> Tensor:
         summed: Tensor = self.body(features) + self.shortcut(features)
         return summed.relu_()
+
+
+def stage(inputs: int, outputs: int, blocks: int = 1) -> nn.Sequential:
+    """Halves the resolution, then runs residual blocks."""
+    residuals = (Residual(outputs, outputs) for _ in range(blocks))
+    return nn.Sequential(layer(inputs, outputs, stride=2), *residuals)
+
+
+def doubled(features: Tensor) -> Tensor:
+    return functional.interpolate(features, scale_factor=2.0)

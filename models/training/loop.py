@@ -1,5 +1,6 @@
-"""The training loop that both stages share: optimisers, schedule and checkpoints."""
+"""The training loop that all networks share: optimisers, schedule and checkpoints."""
 
+import math
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -42,9 +43,20 @@ class _Batches(Dataset[list[Tensor]]):
         return [torch.from_numpy(np.stack(part)) for part in zip(*examples, strict=True)]
 
 
-def train(network: nn.Module, recipe: Recipe, steps: int, checkpoint: Path, workers: int) -> None:
-    """Train up to `steps`, going on from `checkpoint` if it exists."""
+def train(
+    network: nn.Module,
+    recipe: Recipe,
+    steps: int,
+    checkpoint: Path,
+    workers: int,
+    minutes: float = math.inf,
+) -> None:
+    """Train up to `steps`, going on from `checkpoint` if it exists.
+
+    If `minutes` will run out first, the learning rate falls so as to end there.
+    """
     device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
+    torch.backends.cudnn.benchmark = True
     network.to(device, memory_format=torch.channels_last).train()  # type: ignore[call-overload]
     learned: list[Tensor] = [weight for weight in network.parameters() if weight.requires_grad]
     filters: list[Tensor] = []
@@ -62,25 +74,31 @@ def train(network: nn.Module, recipe: Recipe, steps: int, checkpoint: Path, work
         momenta, done = saved["momenta"], saved["step"]
 
     losses, started = [], time.monotonic()
+    deadline = started + minutes * 60
     to_do = range(done + 1, steps + 1)
     batches = DataLoader(_Batches(recipe), batch_size=None, sampler=to_do, num_workers=workers)
     for step, batch in zip(to_do, batches, strict=True):
         network.zero_grad()
         loss = recipe.loss(network, [part.to(device) for part in batch])
         torch.autograd.backward(loss)
-        pace = min(step / _WARM_UP_STEPS, 1, (steps + 1 - step) / (steps * _DECAY_SHARE))
+        left = (steps + 1 - step) / steps
+        if math.isfinite(minutes):
+            left = max(0, min(left, (deadline - time.monotonic()) / (minutes * 60)))
+        pace = min(step / _WARM_UP_STEPS, 1, left / _DECAY_SHARE)
         adam.param_groups[0]["lr"] = recipe.adam_rate * pace
         adam.step()
         for weight, momentum in zip(filters, momenta, strict=True):
             _muon_step(weight, momentum, recipe.muon_rate * pace)
         losses.append(loss.item())
-        if step % _STEPS_PER_CHECKPOINT == 0 or step == steps:
+        if step % _STEPS_PER_CHECKPOINT == 0 or step == steps or not left:
             state = {"network": network.state_dict(), "adam": adam.state_dict()}
             torch.save({**state, "momenta": momenta, "step": step}, checkpoint.with_suffix(".part"))
             checkpoint.with_suffix(".part").replace(checkpoint)
             speed = len(losses) * recipe.batch_size / (time.monotonic() - started)
             print(f"step {step}/{steps}  loss {np.mean(losses):.4f}  {speed:.0f}/s", flush=True)
             losses, started = [], time.monotonic()
+        if not left:
+            break
 
 
 @torch.no_grad()

@@ -12,7 +12,7 @@ from roadveil_models.proposals import STRIDE
 from training import synthesis
 from training.camera import film
 from training.data import Source, pixels
-from training.views import View, cut_view, log_uniform, random_pose
+from training.views import Pose, View, cut_view, log_uniform, random_pose
 
 SIDE = 192
 CELLS = SIDE // STRIDE
@@ -27,7 +27,8 @@ _CELL_CENTRES = (np.arange(CELLS, dtype=np.float32) + 0.5) * STRIDE
 class Mosaics:
     """Draws mosaics: half of the views show a face, a third a plate, and the rest anything."""
 
-    def __init__(self, sources: Sequence[Source]) -> None:
+    def __init__(self, sources: Sequence[Source], pose: Pose = random_pose) -> None:
+        self._pose = pose
         self._pictures = [picture for source in sources for picture in source.training]
         weights = [source.weight for source in sources for _ in source.training]
         self._weights = list(accumulate(weights))
@@ -74,7 +75,7 @@ class Mosaics:
         length = float(sizes_wh(picture.xyxy[row]).max())
         low, high = _DRAWN_SIZES[kind]
         largest = min(high, length * _MAX_ENLARGEMENT, size_wh[0] * 1.1)
-        linear = random_pose(rng, kind) * log_uniform(rng, low, largest) / length
+        linear = self._pose(rng, kind) * log_uniform(rng, low, largest) / length
         reach = 0.5 if rng.random() < 0.15 else 0.25  # Sometimes at the edge, as when entering.
         target = (0.5 + np.array([rng.uniform(-reach, reach) for _ in range(2)])) * size_wh
         view = cut_view(picture, linear, centres_xy(picture.xyxy[row]), target, size_wh)
@@ -86,9 +87,9 @@ class Mosaics:
 
     def _background(self, size_wh: tuple[int, int], rng: Random) -> View:
         [picture] = rng.choices(self._pictures, cum_weights=self._weights)
-        height, width = pixels(picture.path).shape[:2]
+        height, width = pixels(picture.path, 0).shape[:2]
         source = np.array([rng.uniform(0.1, 0.9) * width, rng.uniform(0.1, 0.9) * height])
-        linear = random_pose(rng, Kind.PLATE) * log_uniform(rng, 0.4, _MAX_ENLARGEMENT)
+        linear = self._pose(rng, Kind.PLATE) * log_uniform(rng, 0.4, _MAX_ENLARGEMENT)
         middle = np.array(size_wh) / 2
         view = cut_view(picture, linear, source, middle, size_wh)
         draw = rng.random()

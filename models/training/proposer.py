@@ -6,37 +6,52 @@ from torch.nn import functional
 
 from roadveil_models.boxes import Kind
 from roadveil_models.proposals import STRIDE
-from training.layers import Residual, layer, normalise
+from training.layers import doubled, layer, normalise, stage
 
 
 class Proposer(nn.Module):
     """Plain convolutions only: they train fast on a CPU, and accelerators have them in INT8.
 
     For each cell of 8 pixels it gives a logit per kind, and a box as the centre's offset and the
-    logarithm of the size, both in cells.
+    logarithm of the size, both in cells. The lab's labeller is the `large` one.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, large: bool = False) -> None:
         super().__init__()
-        self.stem = layer(3, 32, kernel=4, stride=4)
-        self.at_8 = nn.Sequential(layer(32, 48, stride=2), Residual(48, 48))
-        self.at_16 = nn.Sequential(layer(48, 80, stride=2), Residual(80, 80))
-        self.at_32 = nn.Sequential(layer(80, 128, stride=2), Residual(128, 128))
-        self.from_32 = layer(128, 80, kernel=1)
-        self.from_16 = layer(80, 48)
-        self.head = layer(48, 32)
-        self.classes = nn.Conv2d(32, len(Kind), 1)
-        self.boxes = nn.Conv2d(32, 4, 1)
+        at_4, at_8, at_16, at_32, head = (40, 64, 112, 160, 48) if large else (32, 48, 80, 128, 32)
+        self.stem = layer(3, at_4, kernel=4, stride=4)
+        self.at_8 = stage(at_4, at_8)
+        self.at_16 = stage(at_8, at_16, blocks=2 if large else 1)
+        self.at_32 = stage(at_16, at_32)
+        self.from_32 = layer(at_32, at_16, kernel=1)
+        self.from_16 = layer(at_16, at_8)
+        self.head = layer(at_8, head)
+        self.classes = nn.Conv2d(head, len(Kind), 1)
+        self.boxes = nn.Conv2d(head, 4, 1)
         self.classes.bias = nn.Parameter(torch.full((len(Kind),), -3.5))
         self.boxes.bias = nn.Parameter(torch.tensor([0.0, 0.0, 1.2, 1.0]))
 
     def forward(self, yuv: Tensor) -> tuple[Tensor, Tensor]:
         at_8 = self.at_8(self.stem(yuv))
         at_16 = self.at_16(at_8)
-        at_16 = at_16 + functional.interpolate(self.from_32(self.at_32(at_16)), scale_factor=2.0)
-        at_8 = at_8 + functional.interpolate(self.from_16(at_16), scale_factor=2.0)
+        at_16 = at_16 + doubled(self.from_32(self.at_32(at_16)))
+        at_8 = at_8 + doubled(self.from_16(at_16))
         features = self.head(at_8)
         return self.classes(features), self.boxes(features)
+
+
+@torch.no_grad()
+def widen(small: dict[str, Tensor], into: Proposer) -> None:
+    """Start a large proposer with a small one's answers, which saves hours on a CPU."""
+    for name, weights in into.state_dict().items():
+        old = small.get(name)
+        if old is None and name.endswith("body.1.1.weight"):
+            weights.fill_(0.01)  # A block that is new adds next to nothing at first.
+        elif old is not None:
+            if old.ndim == 4:  # New filters are as strong as the old, which ignore them for now.
+                weights *= old.std() / weights.std()
+                weights[: len(old)] = 0
+            weights[tuple(map(slice, old.shape))] = old
 
 
 def proposer_loss(network: nn.Module, batch: list[Tensor]) -> Tensor:

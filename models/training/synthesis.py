@@ -44,7 +44,7 @@ def add_lettering(view: View, rng: Random) -> None:
     text_height = min(height - 1, rng.randint(5, 18))
     text_width = min(width - 1, int(len(text) * text_height * rng.uniform(0.6, 1.1)))
     left, top = rng.randrange(width - text_width), rng.randrange(height - text_height)
-    ink = rng.choice([(240, 240, 240), (20, 20, 20), _random_colour(rng)])
+    ink = rng.choice([(240, 240, 240), (20, 20, 20), random_colour(rng)])
     box = (left, top, left + text_width, top + text_height)
     write_text(view.bgr, text, box, ink, rng.choice([400, 600]))
 
@@ -52,7 +52,7 @@ def add_lettering(view: View, rng: Random) -> None:
 def backdrop(view: View, scenery: Pixels, rng: Random) -> Pixels:
     """A plain wall or other scenery, in the view's size."""
     if rng.random() < 0.5:
-        return np.full_like(view.bgr, _random_colour(rng))
+        return np.full_like(view.bgr, random_colour(rng))
     return resize(scenery, (view.bgr.shape[1], view.bgr.shape[0])).copy()
 
 
@@ -72,10 +72,10 @@ def occlude(view: View, row: int, rng: Random) -> None:
     centre = centres_xy(view.xyxy[row]) + size * offset
     axes = size * [rng.uniform(0.4, 0.9), rng.uniform(0.4, 0.9)]
     shape = (centre.tolist(), axes.tolist(), rng.uniform(-20, 20))
-    cv2.ellipse(view.bgr, shape, _random_colour(rng), -1, cv2.LINE_AA)
+    cv2.ellipse(view.bgr, shape, random_colour(rng), -1, cv2.LINE_AA)
 
 
-def _random_colour(rng: Random) -> Bgr:
+def random_colour(rng: Random) -> Bgr:
     grey = rng.randint(40, 215)
     return grey + rng.randint(-40, 40), grey + rng.randint(-40, 40), grey + rng.randint(-40, 40)
 

@@ -1,6 +1,7 @@
 """Cutting a moved, scaled and turned view out of a labelled picture."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from random import Random
 
@@ -10,7 +11,7 @@ import numpy as np
 from roadveil_models.boxes import Flags, Floats, Ints, Kind, Pixels, around, centres_xy, sizes_wh
 from roadveil_models.coco import LabelledPicture
 from roadveil_models.yuv import OUTSIDE_YUV
-from training.data import pixels
+from training.data import MAX_HALVINGS, pixels
 
 
 @dataclass
@@ -21,6 +22,10 @@ class View:
     xyxy: Floats
     kinds: Ints
     ignored: Flags
+
+
+Pose = Callable[[Random, int], Floats]
+"""Draws a 2x2 matrix for an object of the given kind."""
 
 
 def log_uniform(rng: Random, low: float, high: float) -> float:
@@ -36,13 +41,31 @@ def random_pose(rng: Random, kind: int) -> Floats:
         degrees = rng.uniform(-60, 60) if kind == Kind.FACE else rng.uniform(-30, 30)
     else:
         degrees = rng.gauss(0, 4)
-    cos, sin = math.cos(math.radians(degrees)), math.sin(math.radians(degrees))
     stretch = log_uniform(rng, 0.9, 1.1)
     mirror = rng.choice([-1, 1])
     across, down = mirror * stretch, 1 / stretch
     if kind == Kind.PLATE and rng.random() < 0.15:  # Seen from the side.
         across *= rng.uniform(0.45, 0.9)
-    return np.array([[cos * across, -sin * down], [sin * across, cos * down]])
+    return turn(degrees) @ np.diag([across, down])
+
+
+def fisheye_pose(rng: Random, kind: int) -> Floats:
+    """`random_pose`, but often as a fisheye or a camera mounted on its side shows things."""
+    pose, draw = random_pose(rng, kind), rng.random()
+    if draw < 0.2:
+        axis = turn(rng.uniform(0, 180))
+        squeeze = rng.uniform(0.7, 1)
+        pose = axis @ np.diag([squeeze, 1 / squeeze]) @ axis.T @ turn(rng.gauss(0, 18)) @ pose
+    elif draw < 0.3:
+        pose = turn(rng.uniform(-180, 180)) @ pose
+    elif draw < 0.37:
+        pose = turn(rng.choice([90, 180, 270])) @ pose
+    return pose
+
+
+def turn(degrees: float) -> Floats:
+    cos, sin = math.cos(math.radians(degrees)), math.sin(math.radians(degrees))
+    return np.array([[cos, -sin], [sin, cos]])
 
 
 def posed_sizes(size_wh: Floats, kinds: Ints, linear: Floats) -> Floats:
@@ -73,7 +96,7 @@ def cut_view(
 ) -> View:
     """`transform` for a picture on disk, halved first where warping alone would alias."""
     scale = math.sqrt(abs(linear[0, 0] * linear[1, 1] - linear[0, 1] * linear[1, 0]))
-    halvings = min(3, max(0, int(math.log2(1.3 / scale))))
+    halvings = min(MAX_HALVINGS, max(0, int(math.log2(1.3 / scale))))
     factor = 2**halvings
     bgr = pixels(picture.path, halvings)
     halved = View(bgr, picture.xyxy / factor, picture.kinds, picture.ignored)

@@ -4,8 +4,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from roadveil.tracking import Tracker
-from roadveil_models.boxes import Detections, Kind, coverage
+from roadveil_models.boxes import Detections, Kind
 from roadveil_models.detector import SURE
+from tests.footage import coverage
 
 RATE = 30
 

@@ -3,7 +3,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from roadveil_models.boxes import Detections, coverage, iou, merge_duplicates
+from roadveil_models.boxes import Detections, iou, merge_duplicates
+from tests.footage import coverage
 
 box = st.builds(
     lambda x, y, width, height: (x, y, x + width, y + height),

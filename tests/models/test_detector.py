@@ -6,14 +6,14 @@ import numpy as np
 import onnxruntime
 import pytest
 
-from roadveil_models.boxes import Kind, coverage
+from roadveil_models.boxes import Kind
 from roadveil_models.checks import CheckMemory
 from roadveil_models.detector import SURE, WEIGHTS, Detector
 from roadveil_models.errors import SetupError
 from roadveil_models.plates import PLATE_STYLES, render_plate
 from roadveil_models.yuv import OUTSIDE_YUV, Yuv, resize
 from roadveil_verifier.street import car, place
-from tests.footage import face_at, scene
+from tests.footage import coverage, face_at, scene
 
 
 def searches(detector, rgb):
@@ -94,5 +94,5 @@ def test_weights_are_small_and_each_has_a_card_for_this_very_file():
     networks = list(WEIGHTS.glob("*.onnx"))
     assert len(networks) == 2
     assert sum(path.stat().st_size for path in networks) < 5_000_000
-    for path in networks:
+    for path in WEIGHTS.rglob("*.onnx"):
         assert hashlib.sha256(path.read_bytes()).hexdigest() in path.with_suffix(".md").read_text()

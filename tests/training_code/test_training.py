@@ -3,16 +3,20 @@
 import json
 import subprocess
 import sys
+from functools import partial
 from random import Random
 
 import numpy as np
 import pytest
 from PIL import Image
 
-from roadveil_models.boxes import Kind, coverage
+from roadveil_models.boxes import Kind
+from roadveil_models.labeller import LAB_WEIGHTS, Labeller
+from roadveil_models.mask_finder import MaskFinder
 from roadveil_models.session import Session
 from roadveil_models.yuv import Yuv
 from roadveil_verifier.street import street_frame
+from tests.footage import coverage
 
 torch = pytest.importorskip("torch", reason="needs the 'train' extra")
 
@@ -22,7 +26,8 @@ from training.export import export  # noqa: E402
 from training.layers import normalise  # noqa: E402
 from training.loop import Recipe, train  # noqa: E402
 from training.mosaics import Mosaics  # noqa: E402
-from training.proposer import Proposer, proposer_loss  # noqa: E402
+from training.pairs import Pairs  # noqa: E402
+from training.proposer import Proposer, proposer_loss, widen  # noqa: E402
 from training.views import View, random_pose, transform  # noqa: E402
 
 torch.set_num_threads(1)  # Threads spin against each other on networks this small.
@@ -108,14 +113,16 @@ def test_the_export_answers_as_the_network_does(folder, tmp_path):
         assert np.abs(ours - theirs.detach().numpy()).mean() < 0.04
 
 
+def run_command(run, *arguments):
+    line = [sys.executable, "-m", "training", *map(str, arguments), "--run", str(run)]
+    done = subprocess.run(line, capture_output=True, text=True, check=False)
+    assert done.returncode == 0, done.stderr
+
+
 def test_the_commands_make_a_detector(folder, tmp_path):
     """The proposer needs an hour to be of use, so the later steps start from the shipped one."""
 
-    def command(*arguments):
-        line = [sys.executable, "-m", "training", *map(str, arguments), "--run", str(tmp_path)]
-        done = subprocess.run(line, capture_output=True, text=True, check=False)
-        assert done.returncode == 0, done.stderr
-
+    command = partial(run_command, tmp_path)
     command("proposer", folder, "--steps=2")
     assert Session(tmp_path / "proposer.onnx").run(np.zeros((1, 64, 96, 3), np.uint8))[1].shape == (
         1,
@@ -130,3 +137,35 @@ def test_the_commands_make_a_detector(folder, tmp_path):
     bgr, objects = street_frame(60)
     found = Detector(tmp_path).detect_picture(Yuv.from_bgr(bgr))
     assert all(coverage(box, found.xyxy) > 0.5 for box in objects.xyxy[-2:])
+
+
+def test_a_widened_proposer_starts_with_the_small_ones_answers():
+    torch.manual_seed(0)
+    small, large, yuv = Proposer().eval(), Proposer(large=True).eval(), torch.randn(1, 3, 64, 64)
+    widen(small.state_dict(), large)
+    for ours, theirs in zip(large(yuv), small(yuv), strict=True):
+        assert (ours - theirs).abs().max() < 0.02
+
+
+def test_the_finders_examples_mark_what_was_painted(folder):
+    pairs, inside, outside = Pairs([read_source(str(folder))]), [], []
+    for seed in range(150):
+        stacked, painted = pairs.draw(Random(seed))
+        change = np.abs(stacked[..., 3:6] - 128.0).max(axis=2)
+        if stacked[0, 0, 7] > 128 and 0 < painted.mean() < 200:
+            inside.append(change[painted > 0].mean())
+            outside.append(change[painted == 0].mean())
+    assert np.mean(inside) > 3 * np.mean(outside) > 0
+
+
+def test_the_commands_make_the_labs_networks(folder, tmp_path):
+    run_command(tmp_path, "proposer", folder, "--large", "--steps=1", "--batch=2")
+    (tmp_path / "proposer.onnx").write_bytes((LAB_WEIGHTS / "proposer.onnx").read_bytes())
+    run_command(tmp_path, "patches", folder, "--large")
+    run_command(tmp_path, "refiner", "--minutes=0.02", "--batch=4", "--from-scratch")
+    run_command(tmp_path, "rules", "--faces", folder, "--plates", folder, "--large")
+    run_command(tmp_path, "finder", folder, "--steps=2", "--batch=2")
+    bgr, objects = street_frame(60)
+    picture = Yuv.from_bgr(bgr)
+    assert coverage(objects.xyxy[-1], Labeller(tmp_path).find(picture).found.xyxy) > 0.5
+    assert MaskFinder(tmp_path).logits(picture.packed((333, 101)), None).shape == (101, 333)

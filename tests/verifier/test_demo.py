@@ -13,3 +13,9 @@ def test_the_demo_hides_every_face_and_plate_in_every_frame(tmp_path):
                 assert hidden_share(rgb, box) > 0.8, (number, box)
     assert hidden_share(frames[45], (0, 0, 1280, 720)) < 0.05
     assert shown(demo.comparison).shape == (720, 1280, 3)
+
+    report = demo.verification.report
+    assert (report.verdict, report.findings, demo.report.exists()) == ("incomplete", [], True)
+    for figures in report.ground_truth.face, report.ground_truth.plate:
+        assert figures.objects >= 60
+        assert (figures.detection_rate, figures.exposure.exposed_tracks) == (1, 0)

@@ -1,1 +1,25 @@
-"""What runs in the test lab."""
+"""What runs in the test lab: `verify` judges a maker's footage, `label` and `qualify` prepare."""
+
+from typing import TYPE_CHECKING
+
+from roadveil.lazy import lazy_names
+
+if TYPE_CHECKING:
+    from roadveil_verifier.labelling import label
+    from roadveil_verifier.qualification import qualify
+    from roadveil_verifier.record import Record, Unidentifiability, read_record
+    from roadveil_verifier.report.document import Report
+    from roadveil_verifier.verification import verify
+
+__all__ = ["Record", "Report", "Unidentifiability", "label", "qualify", "read_record", "verify"]
+
+_HOMES = {
+    "Record": "record",
+    "Report": "report.document",
+    "Unidentifiability": "record",
+    "label": "labelling",
+    "qualify": "qualification",
+    "read_record": "record",
+    "verify": "verification",
+}
+__getattr__ = lazy_names(__name__, _HOMES)

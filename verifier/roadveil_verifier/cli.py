@@ -2,33 +2,143 @@
 
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
+from roadveil.cli import BAD_INPUT, option
 from roadveil_models.errors import SetupError
 
+EXIT_STATUS = {"pass": 0, "fail": 1, "incomplete": 3}
 
-def demo(
-    output: Annotated[Path, typer.Option("--output", "-o", help="A folder.")] = Path(
-        "roadveil-demo"
-    ),
+Output = Annotated[Path, typer.Option("--output", "-o", help="A folder.", metavar="DIR")]
+ProfileName = Annotated[
+    str, typer.Option(help="gbt44464, caamtb77 or a TOML file.", metavar="NAME|FILE")
+]
+EveryFrame = Annotated[
+    bool,
+    typer.Option("--every-frame", help="Take every frame of a video, not the profile's sample."),
+]
+Threads = Annotated[
+    int | None,
+    typer.Option(help="Pictures at a time. Default: one a core, up to 8.", min=1, max=256),
+]
+
+
+def verify(
+    anonymized: Annotated[
+        list[Path],
+        typer.Argument(
+            metavar="ANONYMIZED...", help="Pictures, videos or folders.", readable=False
+        ),
+    ],
+    output: Output,
+    original: Annotated[Path | None, option("The footage before masking.", "PATH")] = None,
+    labels: Annotated[
+        Path | None, option("COCO, CVAT, YOLO, VOC or labelme. Default: automatic.", "PATH")
+    ] = None,
+    masks: Annotated[Path | None, option("The maker's region file.", "FILE")] = None,
+    profile: ProfileName = "gbt44464",
+    record: Annotated[Path | None, option("The lab's test record.", "FILE.toml")] = None,
+    number: Annotated[str | None, option("The report's number.", "TEXT")] = None,
+    vehicle: Annotated[str | None, option("For the report.", "TEXT")] = None,
+    tester: Annotated[str | None, option("For the report.", "NAME")] = None,
+    approver: Annotated[str | None, option("For the report.", "NAME")] = None,
+    language: Annotated[Literal["en", "zh"], typer.Option(help="Of the report.")] = "en",
+    every_frame: EveryFrame = False,
+    pdf: Annotated[bool, typer.Option("--pdf", help="Write the report as PDF too.")] = False,
+    threads: Threads = None,
 ) -> None:
-    """Make a short street clip and anonymize it. Needs no download and no file of yours."""
+    """Judge any maker's anonymized footage. Exit status: 0 pass, 1 fail, 3 incomplete."""
     _require_extra()
-    from roadveil import terminal
+    from roadveil.terminal import progress
+    from roadveil_verifier import terminal, verification
+    from roadveil_verifier.record import Record, read_record
+
+    given = {"number": number, "vehicle": vehicle, "tester": tester, "approver": approver}
+    on_file = read_record(record) if record else Record()
+    with progress() as on_progress:
+        done = verification.verify(
+            anonymized,
+            output,
+            original=original,
+            labels=labels,
+            masks=masks,
+            profile=profile,
+            record=on_file.model_copy(update={k: v for k, v in given.items() if v is not None}),
+            language=language,
+            every_frame=every_frame,
+            pdf=pdf,
+            threads=threads,
+            on_progress=on_progress,
+        )
+    terminal.show_verification(done, output)
+    has_bad_file = any(remark.code == "unreadable" for remark in done.report.remarks)
+    raise typer.Exit(BAD_INPUT if has_bad_file else EXIT_STATUS[done.report.verdict])
+
+
+def label(
+    originals: Annotated[
+        list[Path],
+        typer.Argument(metavar="ORIGINAL...", help="Pictures, videos or folders.", readable=False),
+    ],
+    output: Output,
+    profile: ProfileName = "gbt44464",
+    every_frame: EveryFrame = False,
+    threads: Threads = None,
+) -> None:
+    """Label faces and plates for review, and save each video's sampled frames."""
+    _require_extra()
+    from roadveil.terminal import progress
+    from roadveil_verifier import labelling, terminal
+
+    with progress() as on_progress:
+        done = labelling.label(
+            originals,
+            output,
+            profile=profile,
+            every_frame=every_frame,
+            threads=threads,
+            on_progress=on_progress,
+        )
+    terminal.show_labelling(done)
+    raise typer.Exit(BAD_INPUT if done.unreadable else 0)
+
+
+def qualify(
+    references: Annotated[
+        list[Path],
+        typer.Argument(metavar="REFERENCE...", help="Folders, each with labels.json and images/."),
+    ],
+    output: Output,
+    threads: Threads = None,
+) -> None:
+    """Test this tool itself, as GB/T 44464 B.2.4 asks. Exit status as for verify."""
+    _require_extra()
+    from roadveil.terminal import progress
+    from roadveil_verifier import qualification, terminal
+
+    with progress() as on_progress:
+        done = qualification.qualify(references, output, threads=threads, on_progress=on_progress)
+    terminal.show_qualification(done, output)
+    raise typer.Exit(EXIT_STATUS[done.verdict])
+
+
+def demo(output: Output = Path("roadveil-demo")) -> None:
+    """Make a short street clip, anonymize it and verify that. Needs no file of yours."""
+    _require_extra()
+    from roadveil.terminal import progress, show_batch
+    from roadveil_verifier import terminal
     from roadveil_verifier.demo import run_demo
 
-    with terminal.progress() as on_progress:
+    with progress() as on_progress:
         made = run_demo(output, on_progress)
-    terminal.show_batch(made.result)
-    typer.echo(f"\nLook at:\n  {made.comparison}  before and after, side by side")
-    typer.echo(f"  {made.original}  the clip\n  {made.anonymized}  what may leave the car")
-    typer.echo(f"  {made.masks}  what was masked in each frame")
+    show_batch(made.result)
+    terminal.show_demo(made)
 
 
 def _require_extra() -> None:
-    if find_spec("skimage") is None:
+    if not all(map(find_spec, ("skimage", "shapely", "defusedxml"))):
         raise SetupError(
             "this command needs the 'verifier' extra: in a clone of Roadveil, "
             'run pip install ".[verifier]"'

@@ -1,4 +1,4 @@
-"""The demo: make a clip, anonymize it, and show the two side by side."""
+"""The demo: make a clip, anonymize it, show the two side by side, and verify the result."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,7 +11,9 @@ from roadveil.batch import Progress, anonymize
 from roadveil.media.clips import read_clip, write_clip
 from roadveil.results import BatchResult
 from roadveil_models.errors import InputError, SetupError
+from roadveil_verifier.record import Record
 from roadveil_verifier.street import FRAMES, RATE, street_frame
+from roadveil_verifier.verification import Verification, verify
 
 _SHOWN_FRAMES = (FRAMES // 5, FRAMES * 4 // 5)
 
@@ -24,7 +26,9 @@ class Demo:
     anonymized: Path
     masks: Path
     comparison: Path
+    report: Path
     result: BatchResult
+    verification: Verification
 
 
 def run_demo(folder: Path, on_progress: Progress | None = None) -> Demo:
@@ -43,4 +47,15 @@ def run_demo(folder: Path, on_progress: Progress | None = None) -> Demo:
     sheet = np.vstack([np.hstack(pair) for pair in pairs])
     with replacing(comparison) as partial:
         Image.fromarray(sheet[..., ::-1]).reduce(2).save(partial, "JPEG", quality=90)
-    return Demo(original, anonymized, masks, comparison, result)
+    reports = folder / "demo-report"
+    verification = verify(
+        anonymized,
+        reports,
+        original=original,
+        masks=masks,
+        record=Record(number="DEMO", vehicle="A drawn street"),
+        every_frame=True,
+        on_progress=on_progress,
+    )
+    report = reports / "report.html"
+    return Demo(original, anonymized, masks, comparison, report, result, verification)

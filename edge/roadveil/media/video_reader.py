@@ -24,7 +24,7 @@ _NOT_A_CAMERA = Disposition.attached_pic | Disposition.timed_thumbnails
 _LOCATION_TAGS = ("location", "creation_time", "creationdate", "date", "gps", "xyz")
 _TEXT_CODECS = {"mov_text", "subrip", "ass", "webvtt", "text"}
 _TELEMETRY_CODECS = {"bin_data", "klv"}
-_WITHOUT_DISPLAY_TIMES = {"avi", "asf"}
+WITHOUT_DISPLAY_TIMES = {"avi", "asf"}
 """These store when a frame is decoded, which B-frames put ahead of when it is shown."""
 _TS_PACKET_BYTES = (188, 192, 204)
 _PLAYLIST_STARTS = (b"#EXTM3U", b"ffconcat", b"<?xml", b"<MPD", b"v=0", b"file ")
@@ -43,12 +43,18 @@ class SidePacket:
 @contextmanager
 def read_video(path: Path, settings: Settings) -> Iterator["Video"]:
     # An output's header needs every camera's first frame, so those are decoded in a pass before.
-    with _open(path) as container:
+    first_frames = read_first_frames(path)
+    with open_container(path) as container:
+        yield Video(container, first_frames, settings)
+
+
+def read_first_frames(path: Path) -> dict[int, av.VideoFrame]:
+    """By stream index, the first frame of every camera."""
+    with open_container(path) as container:
         first_frames = _first_frames(container)
     if not first_frames:
         raise InputError(_why_no_frames(path))
-    with _open(path) as container:
-        yield Video(container, first_frames, settings)
+    return first_frames
 
 
 class Video:
@@ -98,7 +104,7 @@ class Video:
             FrameCleaner(camera.orientation, camera.pixel_aspect) for camera in self.cameras
         ]
         for camera in self.cameras:
-            _prepare_decoder(camera.stream)
+            prepare_decoder(camera.stream)
         for packet in self._demux(streams):
             index, tick_s = packet.stream.index, packet.time_base
             if index in numbers:
@@ -117,7 +123,7 @@ class Video:
                 yield SidePacket(timelines[index].place(stamp_s, duration_s), packet)
 
     def _stamp(self, frame: av.VideoFrame, camera: Camera) -> int | None:
-        if self._container.format.name not in _WITHOUT_DISPLAY_TIMES:
+        if self._container.format.name not in WITHOUT_DISPLAY_TIMES:
             return frame.pts
         delay = camera.stream.codec_context.reorder_depth / camera.rate / (frame.time_base or 1)
         return None if frame.dts is None else max(0, frame.dts - round(delay))
@@ -126,7 +132,7 @@ class Video:
         read: Counter[int] = Counter()
         size = self._container.size or 1
         wanted, end_s = {stream.index for stream in streams}, 0.0
-        for packet in _packets(self._container, list(self._container.streams)):
+        for packet in read_packets(self._container, list(self._container.streams)):
             read[packet.stream.index] += bool(packet.size)
             if packet.pts is not None:
                 end_s = max(end_s, float((packet.pts + (packet.duration or 0)) * packet.time_base))
@@ -147,7 +153,7 @@ class Video:
         index = packet.stream.index
         self._packets[index] += bool(packet.size) and not packet.is_discard
         self._damaged_packets += packet.is_corrupt
-        frames = _decode(packet)
+        frames = decode(packet)
         self._whole_frames[index] += sum(not frame.is_corrupt for frame in frames)
         return frames
 
@@ -159,7 +165,9 @@ def codec_name(stream: Stream) -> str | None:
     return stream.name if stream.type == "data" else None
 
 
-def _open(path: Path, decoder_options: dict[str, str] = _DECODER_OPTIONS) -> InputContainer:
+def open_container(
+    path: Path, decoder_options: dict[str, str] = _DECODER_OPTIONS
+) -> InputContainer:
     try:
         return av.open(
             str(path.absolute()),  # A relative name with a colon would be read as a protocol.
@@ -192,10 +200,10 @@ def _first_frames(container: InputContainer) -> dict[int, av.VideoFrame]:
     streams = [stream for stream in streams if stream.codec_context is not None]
     for stream in streams:
         check_size((stream.width, stream.height), MAX_FRAME_PIXELS)
-        _prepare_decoder(stream)
+        prepare_decoder(stream)
     frames: dict[int, av.VideoFrame] = {}
-    for packet in _packets(container, [*streams]) if streams else ():
-        if packet.stream.index not in frames and (decoded := _decode(packet)):
+    for packet in read_packets(container, [*streams]) if streams else ():
+        if packet.stream.index not in frames and (decoded := decode(packet)):
             check_size((decoded[0].width, decoded[0].height), MAX_FRAME_PIXELS)
             frames[packet.stream.index] = decoded[0]
         if len(frames) == len(streams):
@@ -205,7 +213,7 @@ def _first_frames(container: InputContainer) -> dict[int, av.VideoFrame]:
 
 def _why_no_frames(path: Path) -> str:
     # A decoder that refuses a size does not say which, so read the headers alone, with no limit.
-    with _open(path, {"skip_frame": "all"}) as container:
+    with open_container(path, {"skip_frame": "all"}) as container:
         for stream in container.streams.video:
             if stream.codec_context is None:
                 return "its video codec is not one that Roadveil reads"
@@ -213,13 +221,13 @@ def _why_no_frames(path: Path) -> str:
     return "no frame can be decoded: it is damaged, or declares a size that no decoder takes"
 
 
-def _prepare_decoder(stream: av.VideoStream) -> None:
+def prepare_decoder(stream: av.VideoStream) -> None:
     # With more threads, damage goes unreported, and near the end it costs the good frames after it.
     stream.thread_count = 1
     stream.codec_context.options = dict(_DECODER_OPTIONS)
 
 
-def _packets(container: InputContainer, streams: list[Stream]) -> Iterator["av.Packet[Any]"]:
+def read_packets(container: InputContainer, streams: list[Stream]) -> Iterator["av.Packet[Any]"]:
     """The packets as far as they can be read, then an empty one per stream to drain its decoder."""
     try:
         yield from container.demux(streams)
@@ -233,7 +241,7 @@ def _packets(container: InputContainer, streams: list[Stream]) -> Iterator["av.P
         raise InputError(f"cannot be read: {error.strerror}") from error
 
 
-def _decode(packet: "av.Packet[Any]") -> list[av.VideoFrame]:
+def decode(packet: "av.Packet[Any]") -> list[av.VideoFrame]:
     try:
         frames: list[av.VideoFrame] = packet.stream.decode(packet)
     except av.error.MemoryError:

@@ -1,52 +1,27 @@
-"""Detection rate and false rate of one kind of object, as GB/T 44464 defines them."""
+"""A rate, and how far it can be trusted."""
 
 import math
-import statistics
-from collections.abc import Iterable
 from dataclasses import dataclass
 
-from roadveil_models.boxes import Detections, Kind, areas, coverage, intersections, iou
-from roadveil_models.coco import LabelledPicture
-
-HIT_COVERAGE = 0.5
+_Z_95 = 1.959964
 
 
 @dataclass(frozen=True)
-class Rates:
-    """A rate with nothing to count is NaN, which passes no comparison."""
+class Rate:
+    """A share of a count. With nothing to count, it is None."""
 
-    objects: int
-    hits: int
-    masks: int
-    false_masks: int
-    median_mask_ratio: float
-    """Over the hits: the area of the mask that fits the object best, over the object's."""
+    count: int
+    total: int
 
     @property
-    def detection_rate(self) -> float:
-        return self.hits / self.objects if self.objects else math.nan
+    def value(self) -> float | None:
+        return self.count / self.total if self.total else None
 
     @property
-    def false_rate(self) -> float:
-        return self.false_masks / self.masks if self.masks else math.nan
-
-
-def measure_rates(pictures: Iterable[tuple[LabelledPicture, Detections]], kind: Kind) -> Rates:
-    """Compare each picture's labels with its masks.
-
-    Only masks of the right kind count towards a hit. A mask is false if it touches no object of
-    its kind, of any size.
-    """
-    objects = masks = false_masks = 0
-    ratios = []
-    for labels, painted in pictures:
-        own = painted.xyxy[painted.kinds == kind]
-        labelled = labels.kinds == kind
-        masks += len(own)
-        false_masks += int((~intersections(own, labels.xyxy[labelled]).any(axis=1)).sum())
-        for box in labels.xyxy[labelled & labels.qualifies]:
-            objects += 1
-            if coverage(box, own) >= HIT_COVERAGE:
-                ratios.append(float(areas(own[iou(box[None], own).argmax()]) / areas(box)))
-    median = statistics.median(ratios) if ratios else math.nan
-    return Rates(objects, len(ratios), masks, false_masks, median)
+    def interval(self) -> tuple[float, float] | None:
+        """Wilson's 95% interval, which holds near 100% too. It takes the cases as independent."""
+        if not self.total:
+            return None
+        middle, padded = self.count + _Z_95**2 / 2, self.total + _Z_95**2
+        reach = _Z_95 * math.sqrt(self.count * (1 - self.count / self.total) + _Z_95**2 / 4)
+        return max(0, (middle - reach) / padded), min(1, (middle + reach) / padded)

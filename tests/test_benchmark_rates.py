@@ -1,12 +1,11 @@
-import math
 from pathlib import Path
 
 import numpy as np
 import pytest
 
+from benchmarks.rates import measure_rates
 from roadveil_models.boxes import Detections, Kind
 from roadveil_models.coco import LabelledPicture
-from roadveil_verifier.metrics.rates import measure_rates
 
 LABELS = LabelledPicture(
     Path(),
@@ -37,7 +36,11 @@ def rates(*boxes, kind=Kind.FACE):
 )
 def test_hits_and_false_masks(boxes, hits, false_masks):
     measured = rates(*boxes)
-    assert (measured.objects, measured.hits, measured.false_masks) == (1, hits, false_masks)
+    assert (measured.detection.total, measured.detection.count, measured.false.count) == (
+        1,
+        hits,
+        false_masks,
+    )
 
 
 def test_mask_ratio():
@@ -46,5 +49,5 @@ def test_mask_ratio():
 
 def test_masks_of_the_other_kind_do_not_count():
     measured = rates((0, 0, 40, 40), kind=Kind.PLATE)
-    assert measured.detection_rate == 0
-    assert math.isnan(measured.false_rate)
+    assert measured.detection.value == 0
+    assert measured.false.value is None

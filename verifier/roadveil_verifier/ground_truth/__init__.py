@@ -1,0 +1,1 @@
+"""Judging anonymized pictures against the objects that are known to be in them."""

@@ -1,0 +1,183 @@
+"""Judging one shot: its objects against the masks that its pixels show."""
+
+import hashlib
+from dataclasses import replace
+
+import cv2
+import numpy as np
+
+from roadveil_models.boxes import Kind, Pixels
+from roadveil_models.errors import InputError
+from roadveil_verifier import shapes
+from roadveil_verifier.ground_truth.comparable import Comparable, comparable, is_blank
+from roadveil_verifier.ground_truth.exhibits import Gallery
+from roadveil_verifier.ground_truth.leaks import failed_checks
+from roadveil_verifier.ground_truth.masks import Masks, separate
+from roadveil_verifier.ground_truth.painted import find_painted
+from roadveil_verifier.ground_truth.results import Judged, MaskResult, ObjectResult
+from roadveil_verifier.inputs.remarks import NotJudged, Remark
+from roadveil_verifier.inputs.shots import Shot
+from roadveil_verifier.labels.automatic import label_shot
+from roadveil_verifier.labels.objects import Label
+from roadveil_verifier.labels.placing import placed, qualifies
+from roadveil_verifier.metrics.overlap import overlap
+from roadveil_verifier.metrics.sharpness import sharpness
+from roadveil_verifier.metrics.similarity import squared_error, ssim
+from roadveil_verifier.models import Models
+from roadveil_verifier.profiles import Limits
+from roadveil_verifier.regions import Region
+
+_UNMASKED_COVERAGE = 0.1
+
+
+def judge(shot: Shot, models: Models, limits: Limits, gallery: Gallery | None) -> Judged | Remark:
+    """Gives a remark if the shot cannot be judged. Several threads may call it at once."""
+    frame = None if shot.place.time_s is None else shot.place.frame
+    try:
+        return _judge(shot, models, limits, gallery)
+    except NotJudged as cause:
+        return Remark(cause.code, shot.place.source, frame, cause.detail)
+    except InputError as error:
+        return Remark("unreadable", shot.place.source, frame, str(error))
+
+
+def _judge(shot: Shot, models: Models, limits: Limits, gallery: Gallery | None) -> Judged:
+    anonymized, original = (load() if load else None for load in (shot.anonymized, shot.original))
+    if anonymized is not None and is_blank(anonymized):
+        anonymized = None  # Blanking a picture is deleting it.
+    pair = None if anonymized is None or original is None else comparable(anonymized, original)
+    scene = anonymized if original is None else original
+    size_wh = None if scene is None else (scene.shape[1], scene.shape[0])
+    given = shot.labels
+    if given is None:
+        assert original is not None
+        given = label_shot(shot.place, original, models, limits)
+    labels = placed(given, size_wh)
+    judged = Judged(
+        place=shot.place,
+        in_sample=shot.in_sample,
+        is_deleted=anonymized is None,
+        is_reviewed=given.reviewed,
+        objects=[_as_deleted(label, limits) for label in labels],
+        digest=_digest(scene) if shot.place.time_s is None else None,
+        automatic_labels=None if shot.labels else given,
+    )
+    if anonymized is None:
+        return judged
+
+    painted, masks = _masks(shot, anonymized, pair, labels, models)
+    shown = pair.anonymized if pair else anonymized
+    objects = _covered(judged.objects, labels, painted, masks, limits)
+    hits = [row for row, found in enumerate(objects) if found.qualifies and found.is_hit]
+    checks = failed_checks([labels[row] for row in hits], shown, original, models)
+    for row, check in zip(hits, checks, strict=True):
+        objects[row] = replace(objects[row], check=check)
+    judged = replace(
+        judged,
+        objects=objects,
+        masks=_mask_results(masks, labels),
+        unconfirmed_regions=[shapes.box_of(claim.shape) for claim in masks.unconfirmed],
+    )
+    judged = _with_similarity(judged, labels, painted, pair) if pair else judged
+    if gallery:
+        gallery.offer(judged, labels, painted, shown, original)
+    return judged
+
+
+def _digest(bgr: Pixels | None) -> bytes | None:
+    return None if bgr is None else hashlib.sha256(np.ascontiguousarray(bgr).data).digest()
+
+
+def _as_deleted(label: Label, limits: Limits) -> ObjectResult:
+    return ObjectResult(
+        kind=label.kind,
+        box=shapes.box_of(label.shape),
+        short_side_px=round(shapes.sides(label.shape)[1], 2),
+        qualifies=qualifies(label, limits),
+        is_doubtful=bool(label.attributes.review),
+        coverage=1.0,
+        is_hit=True,
+        iou=None,
+        track=label.attributes.track,
+    )
+
+
+def _masks(
+    shot: Shot, anonymized: Pixels, pair: Comparable | None, labels: list[Label], models: Models
+) -> tuple[list[shapes.Shape], Masks]:
+    """The painted areas, and the single masks in them."""
+    claims = shot.claims or []
+    if pair:
+        painted = find_painted(models.finder, pair.small_anonymized, pair.small_original)
+        to_original = np.divide(pair.original.shape[1::-1], pair.small_original.shape[1::-1])
+        painted = [shapes.scaled(area, to_original) for area in painted]
+        claims = [Region(c.kind, shapes.scaled(c.shape, pair.from_anonymized_xy)) for c in claims]
+    else:
+        painted = find_painted(models.finder, anonymized, None)
+    height, width = (pair.original if pair else anonymized).shape[:2]
+    claims = [Region(claim.kind, shapes.within(claim.shape, (width, height))) for claim in claims]
+    return painted, separate(painted, [claim for claim in claims if claim.shape.area], labels)
+
+
+def _covered(
+    objects: list[ObjectResult],
+    labels: list[Label],
+    painted: list[shapes.Shape],
+    masks: Masks,
+    limits: Limits,
+) -> list[ObjectResult]:
+    outlines = [label.shape for label in labels]
+    coverages = overlap(outlines, painted).coverage.tolist()
+    ious = overlap(outlines, [*(mask.shape for mask in masks.claimed), *masks.unclaimed]).iou
+    promised = overlap(outlines, [claim.shape for claim in masks.unconfirmed]).coverage
+    results = []
+    for found, coverage, iou, claimed in zip(objects, coverages, ious, promised, strict=True):
+        is_untrue = coverage < _UNMASKED_COVERAGE and claimed >= limits.hit_coverage.value
+        results.append(
+            replace(
+                found,
+                coverage=coverage,
+                is_hit=coverage >= limits.hit_coverage.value,
+                iou=float(iou),
+                check="region-not-painted" if is_untrue and found.qualifies else None,
+            )
+        )
+    return results
+
+
+def _mask_results(masks: Masks, labels: list[Label]) -> list[MaskResult]:
+    """A claimed mask has the maker's class; any other, that of the object which it covers most."""
+    claimed = [mask for mask in masks.claimed if mask.kind is not None]
+    regions = [*claimed, *(Region(None, shape) for shape in masks.unclaimed)]
+    measured = overlap([label.shape for label in labels], [region.shape for region in regions])
+    kinds = np.array([label.kind for label in labels], int)
+    touches = {kind: measured.touches(kinds == kind) for kind in Kind}
+    results = []
+    for row, region in enumerate(regions):
+        kind = region.kind
+        if kind is None and measured.shared[:, row].any():
+            kind = Kind(kinds[measured.shared[:, row].argmax()])
+        left, top, right, bottom = box = shapes.box_of(region.shape)
+        is_false = kind is None or not touches[kind][row]
+        results.append(MaskResult(kind, box, (right - left) / (bottom - top), is_false))
+    return results
+
+
+def _with_similarity(
+    judged: Judged, labels: list[Label], painted: list[shapes.Shape], pair: Comparable
+) -> Judged:
+    before, after = (cv2.cvtColor(p, cv2.COLOR_BGR2GRAY) for p in (pair.original, pair.anonymized))
+
+    def measured(found: ObjectResult, label: Label) -> ObjectResult:
+        left, top, right, bottom = found.box
+        crops = before[top:bottom, left:right], after[top:bottom, left:right]
+        if not found.qualifies or not crops[0].size:
+            return found
+        sharp = round(sharpness(before, label.kind, label.shape), 3)
+        return replace(
+            found, sharpness=sharp, ssim=ssim(*crops), squared_error=squared_error(*crops)
+        )
+
+    drawn = shapes.draw(painted, (before.shape[1], before.shape[0]))
+    objects = list(map(measured, judged.objects, labels))
+    return replace(judged, objects=objects, scene_ssim=ssim(before, after, drawn))

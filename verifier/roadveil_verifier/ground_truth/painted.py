@@ -1,0 +1,77 @@
+"""From pixels to masks: the outline of everything that a maker painted."""
+
+import cv2
+import numpy as np
+import shapely
+
+from roadveil_models.boxes import Pixels
+from roadveil_models.mask_finder import MaskFinder
+from roadveil_models.yuv import Yuv
+from roadveil_verifier import shapes
+
+_MIN_AREA = 30
+_MIN_MEAN_LOGIT = 8
+"""In the finder's eighths."""
+_FEATURELESS_LEVELS = 2.0
+_MIN_CHANGE_LEVELS = 5
+_MIN_CHANGE_RATIO = 1.4
+_SURROUNDINGS = 24
+
+
+def find_painted(
+    finder: MaskFinder, anonymized: Pixels, original: Pixels | None
+) -> list[shapes.Shape]:
+    """One outline for each connected area. Both pictures are BGR, of one size."""
+    size_wh = anonymized.shape[1], anonymized.shape[0]
+    after = Yuv.from_bgr(anonymized)
+    before = None if original is None else Yuv.from_bgr(original).packed(size_wh)
+    packed = after.packed(size_wh)
+    logits = finder.logits(packed, before)
+    is_painted = (logits > 0).view(np.uint8)
+    contours, tree = cv2.findContours(is_painted, cv2.RETR_CCOMP, cv2.CHAIN_APPROX_SIMPLE)
+    large = [row for row, contour in enumerate(contours) if cv2.contourArea(contour) >= _MIN_AREA]
+    parents = {row: tree[0, row, 3] for row in large}
+    areas = []
+    for row in (row for row in large if parents[row] < 0):
+        own = _inside(logits, contours[row])
+        is_sure = own[own > 0].mean() >= _MIN_MEAN_LOGIT
+        if is_sure and (before is None or _has_changed(before, packed, is_painted, contours[row])):
+            holes = (contours[hole] for hole in large if parents[hole] == row)
+            areas.append(_outline(contours[row], [h for h in holes if _has_features(after.y, h)]))
+    return list(shapely.get_parts(shapely.union_all(areas))) if areas else []
+
+
+def _outline(contour: Pixels, holes: list[Pixels]) -> shapes.Shape:
+    """A contour runs through the middles of the outermost pixels."""
+    middles = shapely.Polygon(contour[:, 0] + 0.5, [hole[:, 0] + 0.5 for hole in holes])
+    valid = shapely.make_valid(middles, method="structure")
+    return valid.buffer(0.5, join_style="mitre", mitre_limit=1.5)
+
+
+def _has_changed(before: Pixels, after: Pixels, is_painted: Pixels, contour: Pixels) -> bool:
+    """More than the codec changed the pixels around it. A plain wall only looks like a mask."""
+    left, top, width, height = cv2.boundingRect(contour)
+    x, y = max(0, left - _SURROUNDINGS), max(0, top - _SURROUNDINGS)
+    seen = np.s_[y : top + height + _SURROUNDINGS, x : left + width + _SURROUNDINGS]
+    change = np.maximum.reduce(cv2.split(cv2.absdiff(before[seen], after[seen])))
+    around = change[is_painted[seen] == 0]
+    usual = np.quantile(around, 0.9) if around.size else 0
+    inside = np.quantile(_inside(change, contour - (x, y)), 0.9)
+    return bool(inside >= max(_MIN_CHANGE_LEVELS, _MIN_CHANGE_RATIO * usual))
+
+
+def _has_features(luma: Pixels, hole: Pixels) -> bool:
+    """Blur leaves no trace on a plain cheek, so such a hole is part of the mask.
+
+    A hole with anything to see in it is not: a frame drawn around a face hides nothing.
+    """
+    left, top, width, height = cv2.boundingRect(hole)
+    patch = luma[top : top + height, left : left + width]
+    detail = cv2.absdiff(patch, cv2.blur(patch, (9, 9)))
+    return bool(np.quantile(_inside(detail, hole - (left, top)), 0.9) > _FEATURELESS_LEVELS)
+
+
+def _inside(values: Pixels, contour: Pixels) -> Pixels:
+    left, top, width, height = cv2.boundingRect(contour)
+    drawn = cv2.fillPoly(np.zeros((height, width), np.uint8), [contour - (left, top)], (1,))
+    return np.asarray(values[top : top + height, left : left + width][drawn > 0])

@@ -1,0 +1,82 @@
+"""The report's words in one language, and its numbers as text."""
+
+import math
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from roadveil_verifier.documents import read_toml
+from roadveil_verifier.inputs.remarks import Remark
+from roadveil_verifier.profiles import OWN, PROJECT_DEFAULT
+from roadveil_verifier.report.document import Clause, Language
+
+NOTHING = "\N{EN DASH}"
+_PERCENTAGES = ("detection_rate", "false_rate", "false_rate_advice")
+
+
+def percent(share: float | None, round_up: bool = False) -> str:
+    """Rounded towards the worse side, so that 89.96% never reads as the 90.0% that would pass."""
+    if share is None:
+        return NOTHING
+    tenths = round(share * 1000, 6)
+    return f"{(math.ceil(tenths) if round_up else math.floor(tenths)) / 10:.1f}%"
+
+
+def number(value: float | None, places: int = 3) -> str:
+    if value is None:
+        return NOTHING
+    return f"{value:,.0f}" if value == round(value) else f"{value:,.{places}f}"
+
+
+class Words:
+    def __init__(self, language: Language) -> None:
+        self._texts = read_toml(Path(__file__).parent / "texts" / f"{language}.toml")
+
+    def __getitem__(self, section: str) -> Any:
+        return self._texts[section]
+
+    def camera(self, name: str) -> str:
+        return name or str(self["labels"]["unnamed_camera"])
+
+    def source_of(self, clause: str) -> str:
+        """Where a threshold comes from."""
+        own = {PROJECT_DEFAULT: self["labels"]["project_default"], OWN: self["labels"]["own"]}
+        for english, local in self["citations"].items():
+            clause = clause if clause in own else clause.replace(english, local)
+        return str(own.get(clause, clause))
+
+    def title(self, clause: Clause) -> str:
+        is_camera = clause.name == "camera"
+        subject = self.camera(clause.subject) if is_camera else self["kinds"].get(clause.subject)
+        return str(self["clauses"][clause.name]["title"].format(subject=subject))
+
+    def required(self, clause: Clause) -> str:
+        return self._filled(clause, "required", clause.required)
+
+    def measured(self, clause: Clause) -> str:
+        return self._filled(clause, "measured", clause.measured)
+
+    def reason(self, clause: Clause) -> str:
+        parts = {"measured": self.measured(clause), "required": self.required(clause)}
+        remedy = self["clauses"][clause.name].get("remedy", "")
+        return str(
+            self["labels"]["reason"].format(title=self.title(clause), **parts) + remedy
+        ).strip()
+
+    def remark(self, remark: Remark) -> str:
+        frame = (
+            "" if remark.frame is None else f", {self['labels']['frame'].lower()} {remark.frame}"
+        )
+        detail = f" ({remark.detail})" if remark.detail else ""
+        return f"{remark.source}{frame}: {self['remarks'][remark.code]}{detail}"
+
+    def _filled(self, clause: Clause, part: str, values: Mapping[str, float | None]) -> str:
+        def text(value: float | None) -> str:
+            if clause.name in _PERCENTAGES:
+                return percent(value, round_up=clause.name != "detection_rate")
+            return number(value, 3 if clause.name == "mean_iou" else 1)
+
+        template = self["clauses"][clause.name].get(
+            part, "{value}" if "value" in values else "{count}"
+        )
+        return str(template.format(**{name: text(value) for name, value in values.items()}))

@@ -1,0 +1,94 @@
+"""`verify`: from a maker's anonymized footage to a verdict and its report."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import get_args
+
+from roadveil.batch import Progress
+from roadveil_models.errors import InputError, SetupError
+from roadveil_verifier.ground_truth.exhibits import Gallery
+from roadveil_verifier.hashes import hashes
+from roadveil_verifier.inputs.remarks import UNJUDGED
+from roadveil_verifier.inputs.sources import take_inventory
+from roadveil_verifier.labels import read_labels
+from roadveil_verifier.measuring import measure
+from roadveil_verifier.models import Models
+from roadveil_verifier.profiles import DEFAULT_PROFILE, read_profile
+from roadveil_verifier.record import Record
+from roadveil_verifier.regions import read_regions
+from roadveil_verifier.report import files
+from roadveil_verifier.report.building import build_report
+from roadveil_verifier.report.document import Language, Report
+from roadveil_verifier.report.pdf import check_pdf
+from roadveil_verifier.report.words import Words
+
+PathLike = str | os.PathLike[str]
+
+
+@dataclass(frozen=True)
+class Verification:
+    report: Report
+    automatic_labels: Path | None
+    """Where they were written for review, if any were made."""
+
+
+def as_paths(given: PathLike | Sequence[PathLike]) -> list[Path]:
+    paths = [Path(given)] if isinstance(given, str | os.PathLike) else list(map(Path, given))
+    if not paths:
+        raise SetupError("no input is named")
+    return paths
+
+
+def verify(
+    anonymized: PathLike | Sequence[PathLike],
+    output: PathLike,
+    *,
+    original: PathLike | None = None,
+    labels: PathLike | None = None,
+    masks: PathLike | None = None,
+    profile: PathLike = DEFAULT_PROFILE,
+    record: Record | None = None,
+    language: Language = "en",
+    every_frame: bool = False,
+    pdf: bool = False,
+    threads: int | None = None,
+    on_progress: Progress | None = None,
+) -> Verification:
+    """Judge pictures, videos or folders against their objects, and write the report into `output`.
+
+    The objects come from `labels`, or else from the lab's detector on `original`. `masks` is the
+    maker's region file. A file that cannot be read or paired is named in `report.remarks` and
+    stands in the way of a pass. Raises `RoadveilError` if nothing at all can be judged.
+    """
+    if original is None and labels is None:
+        raise SetupError("give --original or --labels; verifying with neither is not built yet")
+    if language not in get_args(Language):
+        raise SetupError(f"language {language!r} is not one of: {', '.join(get_args(Language))}")
+    folder, region_file = Path(output), Path(masks) if masks else None
+    rules = read_profile(os.fspath(profile))
+    label_set = read_labels(Path(labels)) if labels else None
+    label_files = label_set.files if label_set else []
+    inventory = take_inventory(
+        as_paths(anonymized),
+        Path(original) if original else None,
+        label_set,
+        read_regions(region_file) if region_file else None,
+        folder,
+    )
+    if pdf:
+        check_pdf(language)
+    files.prepare_folder(folder, [*label_files, *filter(None, [region_file])])
+
+    models, gallery = Models(), Gallery()
+    digests = hashes(inventory.sources, label_files, region_file, models.files, rules)
+    measured = measure(inventory, models, rules.limits, gallery, every_frame, threads, on_progress)
+    if not measured.judged:
+        first = min(measured.remarks, key=lambda remark: remark.code not in UNJUDGED)
+        raise InputError(f"nothing could be judged. {Words('en').remark(first)}")
+    report = build_report(measured, digests, rules, record or Record(), language)
+    automatic = [each.automatic_labels for each in measured.judged if each.automatic_labels]
+    labels_file = files.write_labels(automatic, folder) if automatic else None
+    files.write_report(report, gallery.exhibits, folder, pdf)
+    return Verification(report, labels_file)
