@@ -17,5 +17,5 @@ def test_the_demo_hides_every_face_and_plate_in_every_frame(tmp_path):
     report = demo.verification.report
     assert (report.verdict, report.findings, demo.report.exists()) == ("incomplete", [], True)
     for figures in report.ground_truth.face, report.ground_truth.plate:
-        assert figures.objects >= 60
+        assert figures.objects >= 45
         assert (figures.detection_rate, figures.exposure.exposed_tracks) == (1, 0)

@@ -113,7 +113,7 @@ def _masks(
         painted = [shapes.scaled(area, to_original) for area in painted]
         claims = [Region(c.kind, shapes.scaled(c.shape, pair.from_anonymized_xy)) for c in claims]
     else:
-        painted = find_painted(models.finder, anonymized, None)
+        painted = find_painted(models.finder, anonymized, None, [label.shape for label in labels])
     height, width = (pair.original if pair else anonymized).shape[:2]
     claims = [Region(claim.kind, shapes.within(claim.shape, (width, height))) for claim in claims]
     return painted, separate(painted, [claim for claim in claims if claim.shape.area], labels)

@@ -1,25 +1,32 @@
 """From pixels to masks: the outline of everything that a maker painted."""
 
+from collections.abc import Sequence
+
 import cv2
 import numpy as np
 import shapely
 
-from roadveil_models.boxes import Pixels
+from roadveil_models.boxes import Flags, Pixels
 from roadveil_models.mask_finder import MaskFinder
 from roadveil_models.yuv import Yuv
 from roadveil_verifier import shapes
 
 _MIN_AREA = 30
-_MIN_MEAN_LOGIT = 8
+_SURE_LOGIT = 8
 """In the finder's eighths."""
 _FEATURELESS_LEVELS = 2.0
 _MIN_CHANGE_LEVELS = 5
 _MIN_CHANGE_RATIO = 1.4
 _SURROUNDINGS = 24
+_PLAIN_LEVELS = 2
+_PLAIN_SHARE = 0.55
 
 
 def find_painted(
-    finder: MaskFinder, anonymized: Pixels, original: Pixels | None
+    finder: MaskFinder,
+    anonymized: Pixels,
+    original: Pixels | None,
+    objects: Sequence[shapes.Shape] = (),
 ) -> list[shapes.Shape]:
     """One outline for each connected area. Both pictures are BGR, of one size."""
     size_wh = anonymized.shape[1], anonymized.shape[0]
@@ -27,18 +34,44 @@ def find_painted(
     before = None if original is None else Yuv.from_bgr(original).packed(size_wh)
     packed = after.packed(size_wh)
     logits = finder.logits(packed, before)
-    is_painted = (logits > 0).view(np.uint8)
+    is_painted = _decided(logits)
+    for shape in objects if original is None else ():
+        _add_plain_fill(is_painted, after.y, shapes.box_of(shape))
     contours, tree = cv2.findContours(is_painted, cv2.RETR_CCOMP, cv2.CHAIN_APPROX_SIMPLE)
     large = [row for row, contour in enumerate(contours) if cv2.contourArea(contour) >= _MIN_AREA]
     parents = {row: tree[0, row, 3] for row in large}
     areas = []
     for row in (row for row in large if parents[row] < 0):
-        own = _inside(logits, contours[row])
-        is_sure = own[own > 0].mean() >= _MIN_MEAN_LOGIT
-        if is_sure and (before is None or _has_changed(before, packed, is_painted, contours[row])):
+        if before is None or _has_changed(before, packed, is_painted, contours[row]):
             holes = (contours[hole] for hole in large if parents[hole] == row)
             areas.append(_outline(contours[row], [h for h in holes if _has_features(after.y, h)]))
     return list(shapely.get_parts(shapely.union_all(areas))) if areas else []
+
+
+def _decided(logits: Pixels) -> Pixels:
+    """1 where it is painted. Of an area that is doubtful as a whole, only the sure parts count."""
+    is_painted = (logits > 0).view(np.uint8)
+    for contour in cv2.findContours(is_painted, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]:
+        if cv2.contourArea(contour) >= _MIN_AREA:
+            place, is_inside = _filled(contour)
+            own = logits[place]
+            if own[is_inside & (own > 0)].mean() < _SURE_LOGIT:
+                is_painted[place][is_inside & (own < _SURE_LOGIT * 1.5)] = 0
+    return is_painted
+
+
+def _add_plain_fill(is_painted: Pixels, luma: Pixels, box: shapes.Box) -> None:
+    """No face or plate is mostly one exact tone. Black beside dark hair fools the network."""
+    left, top, right, bottom = box
+    inside, square = luma[top:bottom, left:right], np.ones((5, 5), np.uint8)
+    if not inside.size:
+        return
+    is_plain = cv2.morphologyEx(inside, cv2.MORPH_GRADIENT, square) <= _PLAIN_LEVELS
+    is_like = np.abs(inside - np.median(inside)) <= _PLAIN_LEVELS
+    if (is_plain & is_like).mean() >= _PLAIN_SHARE:
+        is_painted[top:bottom, left:right] |= cv2.dilate(
+            (is_plain & is_like).view(np.uint8), square
+        )
 
 
 def _outline(contour: Pixels, holes: list[Pixels]) -> shapes.Shape:
@@ -72,6 +105,11 @@ def _has_features(luma: Pixels, hole: Pixels) -> bool:
 
 
 def _inside(values: Pixels, contour: Pixels) -> Pixels:
+    place, is_inside = _filled(contour)
+    return np.asarray(values[place][is_inside])
+
+
+def _filled(contour: Pixels) -> tuple[tuple[slice, slice], Flags]:
     left, top, width, height = cv2.boundingRect(contour)
     drawn = cv2.fillPoly(np.zeros((height, width), np.uint8), [contour - (left, top)], (1,))
-    return np.asarray(values[top : top + height, left : left + width][drawn > 0])
+    return np.s_[top : top + height, left : left + width], drawn > 0

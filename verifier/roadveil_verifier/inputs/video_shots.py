@@ -16,7 +16,7 @@ from roadveil_verifier.inputs.shots import Clip, Item, Place, Shot
 from roadveil_verifier.inputs.sources import Source
 from roadveil_verifier.profiles import Limits
 
-_STEPS_TO_A_LABELLED_FRAME = 4
+_STEPS_TO_A_LABELLED_FRAME = 12
 
 _Pair = tuple[PickedFrame, PickedFrame | None, bool]
 """A frame, its original if there is one, and whether the standard samples it."""
@@ -113,19 +113,20 @@ class VideoShots:
                 yield self._undecodable(number)
 
     def _showing(self, wanted: int, aligner: Aligner) -> tuple[PickedFrame, PickedFrame] | Remark:
-        """The anonymized frame that shows a frame of the original. Each try corrects the next."""
-        tried: set[int] = set()
+        """The anonymized frame that shows a frame of the original. Each try narrows the next."""
+        first, last = 0, len(self._shown) - 1
         for _ in range(_STEPS_TO_A_LABELLED_FRAME):
             number = self._shown.nearest(aligner.expected_time(self._labelled.times_s[wanted]))
-            if number in tried:
+            if first > last:
                 break
-            tried.add(number)
+            number = min(max(number, first), last)
             if (frame := self._shown.pick(number)) is None:
                 return self._undecodable(number)
             if (original := aligner.original_of(frame, preferred=wanted)) is None:
                 return Remark("other_content", self._place.source, number)
             if original.number == wanted:
                 return frame, original
+            first, last = (number + 1, last) if original.number < wanted else (first, number - 1)
         return Remark("dropped", self._place.source, wanted)
 
     def _undecodable(self, number: int) -> Remark:

@@ -19,8 +19,11 @@ _LIKELY_SCORE = 0.8
 """Below this, most detections are no object: they are shown to the reviewer and do not count."""
 _CERTAIN_SCORE = 0.95
 _UPRIGHT_DEGREES = {Kind.FACE: 15, Kind.PLATE: 2}
+_UNREAD_PLATE_SHARPNESS = 0.75
+"""A plate that OCR cannot read is seldom legible unless it is this sharp."""
 _NEAR_SIZE = 0.1
 _NEAR_SHARPNESS = 0.15
+_EDGE_PX = 4
 
 
 def label_shot(place: Place, original: Pixels, models: Models, limits: Limits) -> PictureLabels:
@@ -51,18 +54,19 @@ def label_picture(bgr: Pixels, models: Models, limits: Limits) -> list[Label]:
             labels.append(Label(kind, shape, Attributes(qualifies=False, score=round(score, 3))))
             continue
         visible = shapes.within(shape, size_wh).area / shape.area
-        above_limit = sharpness(grey, kind, shape) - limits.sharpness.value
+        least = max(limits.sharpness.value, _UNREAD_PLATE_SHARPNESS * (kind == Kind.PLATE))
+        above_limit = sharpness(grey, kind, shape) - least
         is_read = kind == Kind.PLATE and models.reader.read(plate_crop(bgr, shape)).is_plate
         doubts = {
             "score": score < _CERTAIN_SCORE,
             "size": size < 1 + _NEAR_SIZE,
             "sharpness": above_limit < _NEAR_SHARPNESS and not is_read,
             "legibility": kind == Kind.PLATE and not is_read,
-            "edge": visible < 1 - 1e-6,
+            "edge": min(*shape.bounds[:2], *np.subtract(size_wh, shape.bounds[2:])) < _EDGE_PX,
         }
         attributes = Attributes(
             qualifies=score >= _LIKELY_SCORE and (above_limit >= 0 or is_read),
-            visible=round(visible, 2) if doubts["edge"] else None,
+            visible=round(visible, 2) if visible < 1 - 1e-6 else None,
             score=round(score, 3),
             review=tuple(reason for reason, holds in doubts.items() if holds),
         )
