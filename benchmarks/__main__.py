@@ -84,7 +84,7 @@ def _verifier_tables(roots: list[Path], clips: list[Path], seconds: float) -> No
                 for kind, *rates in measure_labels(folder, distortion, models):
                     _row(name, folder.name, kind.label, *map(_share, rates))
     if clips:
-        _header("Verifying", "Video, s", "Took, s", "Peak MB")
+        _header("Verifying", "Video, s", "Frames judged", "Took, s", "Peak MB")
         with TemporaryDirectory() as scratch:
             for name, *figures in measure_verifying(clips, seconds, Path(scratch)):
                 _row(name, *(f"{figure:.0f}" for figure in figures))

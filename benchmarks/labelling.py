@@ -7,6 +7,7 @@ from random import Random
 import cv2
 import numpy as np
 import shapely
+from numpy.typing import NDArray
 
 from roadveil.overlap import map_ahead
 from roadveil.settings import usable_cores
@@ -22,7 +23,7 @@ from roadveil_verifier.models import Models
 from roadveil_verifier.profiles import read_profile
 from roadveil_verifier.qualification.trials import match_labels
 
-Move = Callable[[Floats], Floats]
+Move = Callable[[NDArray[np.float64]], NDArray[np.float64]]
 Distortion = Callable[[Pixels, Random], tuple[Pixels, Move]]
 """Gives the new picture, and where it has the old one's points."""
 
@@ -35,7 +36,7 @@ def fisheye(bgr: Pixels, _: Random) -> tuple[Pixels, Move]:
     centre = np.array(bgr.shape[1::-1]) / 2
     focal = np.hypot(*centre) / np.tan(np.radians(_CORNER_DEGREES))
 
-    def radially(points: Floats, law: Callable[[Floats], Floats]) -> Floats:
+    def radially(points: Floats, law: Move) -> NDArray[np.float64]:
         radius = np.linalg.norm(points - centre, axis=-1, keepdims=True) / focal + 1e-9
         return np.asarray(centre + (points - centre) * law(radius) / radius)
 

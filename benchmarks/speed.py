@@ -109,8 +109,8 @@ def measure_speed(
 
 def measure_verifying(
     clips: Sequence[Path], seconds: float, scratch: Path
-) -> Iterator[tuple[str, float, float, float]]:
-    """With automatic labels: what was run, the video's seconds, the run's, and its megabytes."""
+) -> Iterator[tuple[str, float, int, float, float]]:
+    """With automatic labels: the mode, the video's seconds, frames judged, seconds and megabytes."""
     roadveil, masked = [sys.executable, "-m", "roadveil"], scratch / "masked"
     _run([*roadveil, "anonymize", *clips, "-o", masked])
     original, anonymized = scratch / "original.mp4", scratch / "anonymized.mp4"
@@ -119,8 +119,8 @@ def measure_verifying(
         join_clips([masked / clip.name for clip in clips], length, anonymized)
         verify = ["verify", str(anonymized), "--original", str(original), "-o", str(scratch)]
         took_s, peak_mb = _run([*roadveil, *verify, *options])
-        [clip] = json.loads((scratch / "report.json").read_bytes())["clips"]
-        yield name, clip["seconds"], took_s, peak_mb
+        report = json.loads((scratch / "report.json").read_bytes())
+        yield name, report["clips"][0]["seconds"], report["sample"]["judged"], took_s, peak_mb
 
 
 def _run(command: Sequence[str | Path]) -> tuple[float, float]:

@@ -28,7 +28,7 @@ def test_automatic_labels(real_data, name):
 
 
 def test_known_masks_are_measured(real_data, tmp_path):
-    sets = [real_data / "test" / name for name in ("wider", "openalpr_eu")]
+    sets = [real_data / "test" / name for name in ("wider", "easypr_cn")]
     tests = [
         test for test in qualify(sets, tmp_path).tests if test.name.endswith("reviewed labels")
     ]
