@@ -110,7 +110,7 @@ def measure_speed(
 def measure_verifying(
     clips: Sequence[Path], seconds: float, scratch: Path
 ) -> Iterator[tuple[str, float, int, float, float]]:
-    """With automatic labels: the mode, the video's seconds, frames judged, seconds and megabytes."""
+    """With automatic labels: mode, the video's seconds, frames judged, seconds, megabytes."""
     roadveil, masked = [sys.executable, "-m", "roadveil"], scratch / "masked"
     _run([*roadveil, "anonymize", *clips, "-o", masked])
     original, anonymized = scratch / "original.mp4", scratch / "anonymized.mp4"
