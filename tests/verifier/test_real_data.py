@@ -1,10 +1,14 @@
 """The verifier's accuracy that may not fall, on real labelled pictures."""
 
+import cv2
+import numpy as np
 import pytest
 
 from benchmarks.labelling import DISTORTIONS, measure_labels
-from roadveil_verifier import qualify
+from roadveil.media.clips import through_jpeg
+from roadveil_verifier import qualify, verify
 from roadveil_verifier.models import Models
+from tests.verifier.lab import save
 
 # Per set: the most qualifying objects missed, and where the set can tell, the least precision.
 # Processors round INT8 sums differently, so each has some slack.
@@ -33,3 +37,22 @@ def test_known_masks_are_measured(real_data, tmp_path):
         test for test in qualify(sets, tmp_path).tests if test.name.endswith("reviewed labels")
     ]
     assert [test.status for test in tests] == ["pass"] * 6
+
+
+@pytest.mark.parametrize("change", ["shift", "zoom", "gamma", "coarse JPEG"])
+def test_a_change_to_a_whole_photograph_hides_nobody(real_data, tmp_path, change):
+    changes = {
+        "shift": lambda bgr: np.roll(bgr, 3, axis=1),
+        "zoom": lambda bgr: cv2.resize(bgr[8:-8, 8:-8], bgr.shape[1::-1]),
+        "gamma": lambda bgr: ((bgr / 255) ** 0.6 * 255).astype(np.uint8),
+        "coarse JPEG": lambda bgr: through_jpeg(bgr, 15),
+    }
+    folder = real_data / "test/wider"
+    changed = [
+        save(tmp_path / f"{path.stem}.png", changes[change](cv2.imread(str(path))))
+        for path in sorted((folder / "images").iterdir())[:6]
+    ]
+    done = verify(
+        changed, tmp_path / "out", original=folder / "images", labels=folder / "labels.json"
+    )
+    assert done.report.ground_truth.face.detection_rate == 0

@@ -1,4 +1,4 @@
-"""Bringing an anonymized picture and its original to one size and one tone."""
+"""Bringing an anonymized picture and its original to one size, place and tone."""
 
 from dataclasses import dataclass
 
@@ -17,6 +17,8 @@ _TILE = 10
 _MIN_MATCHING_TILES = 0.12
 _TEXTURED_LEVELS = 3
 _BLURRED_ALIKE = 0.85
+_MIN_POINTS = 12
+_SAME_PLACE_PX = 0.6
 
 
 @dataclass(frozen=True)
@@ -45,12 +47,15 @@ def comparable(anonymized: Pixels, original: Pixels) -> Comparable:
     if not _show_same_scene(_thumbnail(anonymized), _thumbnail(original)):
         raise NotJudged("other_content")
     small_wh = min(size_wh, _size(anonymized), key=lambda size: size[0] * size[1])
-    small_anonymized = _resampled(anonymized, small_wh)
+    small_anonymized, small_original = (_resampled(bgr, small_wh) for bgr in (anonymized, original))
+    registered = _registered(small_anonymized, small_original)
     return Comparable(
         original=original,
-        anonymized=_resampled(anonymized, size_wh),
-        small_original=_in_tone_of(small_anonymized, _resampled(original, small_wh)),
-        small_anonymized=small_anonymized,
+        anonymized=_resampled(
+            anonymized if registered is small_anonymized else registered, size_wh
+        ),
+        small_original=_in_tone_of(registered, small_original),
+        small_anonymized=registered,
         from_anonymized_xy=np.divide(size_wh, _size(anonymized)),
     )
 
@@ -82,6 +87,27 @@ def _is_padded(anonymized: Pixels, original: Pixels) -> bool:
     return padded < stretched
 
 
+def _registered(anonymized: Pixels, original: Pixels) -> Pixels:
+    """Undo a slight shift or zoom, which would make every edge look painted."""
+    width, height = _size(original)
+    before, after = (cv2.cvtColor(bgr, cv2.COLOR_BGR2GRAY) for bgr in (original, anonymized))
+    grid = np.mgrid[0.05:0.95:14j, 0.05:0.95:10j].reshape(2, -1).T * (width, height)
+    starts = grid.astype(np.float32)
+    ends, is_found, _ = cv2.calcOpticalFlowPyrLK(
+        before, after, starts, starts.copy(), minEigThreshold=1e-3
+    )
+    starts, ends = starts[is_found[:, 0] > 0], ends[is_found[:, 0] > 0]
+    if len(starts) < _MIN_POINTS or np.median(np.hypot(*(ends - starts).T)) < _SAME_PLACE_PX:
+        return anonymized
+    matrix, agree = cv2.estimateAffine2D(starts, ends, ransacReprojThreshold=_SAME_PLACE_PX)
+    if agree.mean() < 0.5:  # Under a blur or mosaic of everything, points wander at random.
+        return anonymized
+    how = cv2.INTER_CUBIC | cv2.WARP_INVERSE_MAP
+    return cv2.warpAffine(
+        anonymized, matrix, (width, height), original.copy(), how, cv2.BORDER_TRANSPARENT
+    )
+
+
 def _thumbnail(bgr: Pixels) -> Pixels:
     small = resize(bgr, (_THUMBNAIL_SIDE * 2,) * 2)
     return cv2.resize(small, (_THUMBNAIL_SIDE,) * 2, interpolation=cv2.INTER_AREA)
@@ -106,7 +132,7 @@ def _show_same_scene(first: Pixels, second: Pixels) -> bool:
 
 
 def _in_tone_of(anonymized: Pixels, original: Pixels) -> Pixels:
-    """Undo what touched every pixel alike, such as another colour matrix, or going grey."""
+    """Undo what touched every pixel alike, such as another colour matrix or gamma."""
     wanted, given = (
         _thumbnail(bgr)[::3, ::3].reshape(-1, 3) * 1.0 for bgr in (anonymized, original)
     )
@@ -119,6 +145,22 @@ def _in_tone_of(anonymized: Pixels, original: Pixels) -> Pixels:
             weighted @ columns + 50 * np.eye(4), weighted @ wanted + 50 * unchanged
         )
         errors = np.abs(wanted - columns @ matrix).max(axis=1)
-    if np.quantile(before, 0.25) < 2 or np.quantile(errors, 0.75) > np.quantile(before, 0.75) * 0.7:
+    if np.quantile(before, 0.25) < 2:
         return original
-    return cv2.transform(original, matrix.T * [1, 1, 1, 64])
+    mixed = (columns @ matrix).round().clip(0, 255).astype(np.uint8)
+    curve = _tone_curve(mixed.ravel(), wanted.ravel())
+    errors = np.abs(wanted - curve[mixed]).max(axis=1)
+    if np.quantile(errors, 0.75) > np.quantile(before, 0.75) * 0.7:
+        return original
+    return cv2.LUT(cv2.transform(original, matrix.T * [1, 1, 1, 64]), curve)
+
+
+def _tone_curve(given: Pixels, wanted: Floats) -> Pixels:
+    """For each level, what it mostly became."""
+    bins = [
+        rows for low in range(0, 256, 16) if len(rows := np.flatnonzero(given // 16 == low // 16))
+    ]
+    levels = [np.median(given[rows]) for rows in bins]
+    shifts = [np.median(wanted[rows] - given[rows]) for rows in bins]
+    curve = np.arange(256) + np.interp(np.arange(256), levels, shifts)
+    return np.asarray(curve.round().clip(0, 255), np.uint8)
