@@ -132,27 +132,30 @@ def _show_same_scene(first: Pixels, second: Pixels) -> bool:
 
 
 def _in_tone_of(anonymized: Pixels, original: Pixels) -> Pixels:
-    """Undo what touched every pixel alike, such as another colour matrix or gamma."""
-    wanted, given = (
-        _thumbnail(bgr)[::3, ::3].reshape(-1, 3) * 1.0 for bgr in (anonymized, original)
-    )
+    """Undo what touched every pixel alike, such as another gamma or colour matrix."""
+    wanted, given = (_thumbnail(bgr)[::3, ::3].reshape(-1, 3) for bgr in (anonymized, original))
+    before = np.abs(wanted * 1.0 - given).max(axis=1)
+    if np.quantile(before, 0.25) < 2:
+        return original
+    curves = np.arange(256, dtype=np.uint8), _tone_curve(given.ravel(), wanted.ravel() * 1.0)
+    fits = [(*_colour_matrix(curve[given], wanted * 1.0), curve) for curve in curves]
+    error, matrix, curve = min(fits, key=lambda fit: fit[0])
+    if error > np.quantile(before, 0.75) * 0.7:
+        return original
+    return cv2.transform(cv2.LUT(original, curve), matrix)
+
+
+def _colour_matrix(given: Pixels, wanted: Floats) -> tuple[float, Floats]:
+    """The error that three quarters of the pixels stay under, and the 3 by 4 matrix."""
     columns = np.column_stack([given, np.full(len(given), 64)])
-    unchanged = np.eye(4, 3)
-    before = errors = np.abs(wanted - given).max(axis=1)
+    errors = np.abs(wanted - given).max(axis=1)
     for _ in range(8):  # Reweighted, so that masks pull less and less.
         weighted = columns.T / np.maximum(errors, 1) ** 1.5
         matrix = np.linalg.solve(
-            weighted @ columns + 50 * np.eye(4), weighted @ wanted + 50 * unchanged
+            weighted @ columns + 50 * np.eye(4), weighted @ wanted + 50 * np.eye(4, 3)
         )
         errors = np.abs(wanted - columns @ matrix).max(axis=1)
-    if np.quantile(before, 0.25) < 2:
-        return original
-    mixed = (columns @ matrix).round().clip(0, 255).astype(np.uint8)
-    curve = _tone_curve(mixed.ravel(), wanted.ravel())
-    errors = np.abs(wanted - curve[mixed]).max(axis=1)
-    if np.quantile(errors, 0.75) > np.quantile(before, 0.75) * 0.7:
-        return original
-    return cv2.LUT(cv2.transform(original, matrix.T * [1, 1, 1, 64]), curve)
+    return float(np.quantile(errors, 0.75)), matrix.T * [1, 1, 1, 64]
 
 
 def _tone_curve(given: Pixels, wanted: Floats) -> Pixels:
