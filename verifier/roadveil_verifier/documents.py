@@ -4,13 +4,11 @@ import tomllib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
-from pydantic import BaseModel, ValidationError
+from pydantic import ValidationError
 
 from roadveil_models.errors import InputError, first_fault
-
-Model = TypeVar("Model", bound=BaseModel)
 
 
 @contextmanager

@@ -98,9 +98,11 @@ def _is_read(hit: Label, before: Pixels | None, after: Pixels, models: Models) -
     """The whole plate, but for one character of a long one: that is easily guessed."""
     truth = plain_text(hit.attributes.text or "")
     if len(truth) < _MIN_CHARACTERS:
-        reading = models.reader.read(after if before is None else before)
-        if before is None or not reading.is_plate:
-            return before is None and reading.is_plate
+        if before is None:
+            return models.reader.read(after).is_plate
+        reading = models.reader.read(before)
+        if not reading.is_plate:
+            return False
         truth = reading.text
     needed = len(truth) - (len(truth) > 5)
     readings = (models.reader.read(version).text for version in _sharpened(after))
@@ -129,6 +131,5 @@ def likeness(before: Pixels, after: Pixels) -> float:
         return [half.ravel() for half in np.array_split(band[rim:-rim, rim:-rim], 2, axis=1)]
 
     pairs = zip(halves(before), halves(after), strict=True)
-    return min(
-        abs(float(correlations(a[None], b[None])[0])) for a, b in pairs
-    )  # Inverted reads too.
+    # An inverted plate reads as well.
+    return min(abs(float(correlations(a[None], b[None])[0])) for a, b in pairs)

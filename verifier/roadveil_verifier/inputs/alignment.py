@@ -113,11 +113,10 @@ class Aligner:
             best = min(fits.values()).number if fits else start
             unseen = [n for n in range(best - _NEIGHBOURS, best + _NEIGHBOURS + 1) if n not in fits]
             is_level = start in fits and fits[best].distance >= fits[start].distance * 0.97
-            if is_level or not (
-                more := self._fits(
-                    probe, range(min(unseen, default=0), max(unseen, default=-1) + 1)
-                )
-            ):
+            if is_level or not unseen:
+                break
+            more = self._fits(probe, range(unseen[0], unseen[-1] + 1))
+            if not more:
                 break
             fits |= more
         return fits

@@ -28,7 +28,8 @@ def match_names(left: Sequence[Name], right: Sequence[Name]) -> dict[int, int]:
     """Row to row, where one name ends with the other and each is the other's one best fit."""
     by_stem = defaultdict(list)
     for row, name in enumerate(right):
-        by_stem[_key(name)[-1]].append((row, _key(name)))
+        key = _key(name)
+        by_stem[key[-1]].append((row, key))
     fits: dict[tuple[int, int], tuple[int, bool]] = {}
     for row, name in enumerate(left):
         key = _key(name)

@@ -154,8 +154,12 @@ def _add_originals(
 def _lacking(sources: list[Source], names: list[Name], matches: dict[int, int]) -> dict[int, Name]:
     """The rows of `names` that no source matched, named as they would be among the sources."""
     rename = renamed_like([(sources[row].name, names[other]) for row, other in matches.items()])
-    unmatched = sorted(set(range(len(names))) - set(matches.values()))
+    unmatched = _unmatched(names, matches)
     return {row: Name(renamed) for row in unmatched if (renamed := rename(names[row]))}
+
+
+def _unmatched(names: list[Name], matches: dict[int, int]) -> list[int]:
+    return sorted(set(range(len(names))) - set(matches.values()))
 
 
 def _match_sources(sources: list[Source], names: list[Name]) -> dict[int, int]:
@@ -187,7 +191,7 @@ def _add_labels(inventory: Inventory, labels: LabelSet, may_lack: bool) -> None:
             inventory.remarks.append(Remark("not_labelled", name))
     inventory.sources = [source for source in sources if source.labels]
     lacking = _lacking(sources, names, matches) if may_lack else {}
-    for row in sorted(set(range(len(names))) - set(matches.values())):
+    for row in _unmatched(names, matches):
         if row in lacking:
             inventory.sources.append(Source(lacking[row], None, None, grouped[names[row].relative]))
         else:
@@ -227,7 +231,7 @@ def _add_claims(inventory: Inventory, claims: dict[str, dict[int, Claims]]) -> N
             source.claims = claims[names[matches[row]].relative]
         elif source.anonymized:
             inventory.remarks.append(Remark("no_regions", source.name.relative))
-    unused = sorted(set(range(len(names))) - set(matches.values()))
+    unused = _unmatched(names, matches)
     inventory.remarks += [Remark("regions_unused", names[row].relative) for row in unused]
 
 
