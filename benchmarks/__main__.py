@@ -2,6 +2,7 @@
 
 import math
 import sys
+from itertools import pairwise
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Annotated
@@ -9,11 +10,17 @@ from typing import Annotated
 import typer
 
 from benchmarks.accuracy import measure_folder
+from benchmarks.blind import CONDITIONS, Tally, measure_blind
 from benchmarks.labelling import DISTORTIONS, measure_labels
-from benchmarks.speed import measure_speed, measure_verifying
+from benchmarks.planting import LEAKS, SOUND
+from benchmarks.speed import measure_blind_speed, measure_speed, measure_verifying
 from roadveil import RoadveilError, Settings
+from roadveil_models.boxes import Kind
+from roadveil_models.coco import read_coco_folder
 from roadveil_verifier.metrics.rates import Rate
-from roadveil_verifier.models import Models
+from roadveil_verifier.models import load_models
+
+_CONFIDENCES = (0, 0.5, 0.9, 2)
 
 
 def bench(
@@ -39,10 +46,16 @@ def bench(
     verifier: Annotated[
         bool, typer.Option("--verifier", help="Measure the verifier, not the anonymizer.")
     ] = False,
+    blind: Annotated[
+        bool, typer.Option("--blind", help="Measure the verifier with no original.")
+    ] = False,
 ) -> None:
     """Measure accuracy and speed beside the floor and the peers. Use a quiet machine."""
     if not labelled and not video:
         raise typer.BadParameter("give --labelled, --video or both")
+    if blind:
+        _blind_tables(labelled or [], video or [])
+        return
     if verifier:
         _verifier_tables(labelled or [], video or [], seconds)
         return
@@ -78,7 +91,7 @@ def _accuracy_table(
 def _verifier_tables(roots: list[Path], clips: list[Path], seconds: float) -> None:
     if roots:
         _header("Pictures", "Set", "Kind", "Found", "Found and counted", "Precision")
-        models = Models()
+        models = load_models()
         for name, distortion in DISTORTIONS.items():
             for folder in _sets(roots):
                 for kind, *rates in measure_labels(folder, distortion, models):
@@ -88,6 +101,28 @@ def _verifier_tables(roots: list[Path], clips: list[Path], seconds: float) -> No
         with TemporaryDirectory() as scratch:
             for name, *figures in measure_verifying(clips, seconds, Path(scratch)):
                 _row(name, *(f"{figure:.0f}" for figure in figures))
+
+
+def _blind_tables(roots: list[Path], clips: list[Path]) -> None:
+    pictures = [picture for folder in _sets(roots) for picture in read_coco_folder(folder)]
+    for condition in CONDITIONS if pictures else ():
+        with TemporaryDirectory() as scratch:
+            _blind_table(condition, *measure_blind(pictures, condition, Path(scratch)))
+    if clips:
+        _header("Pictures", "Took, s", "Peak MB")
+        with TemporaryDirectory() as scratch:
+            _row(*(f"{figure:.0f}" for figure in measure_blind_speed(clips, Path(scratch))))
+
+
+def _blind_table(condition: str, tallies: dict[Kind, Tally], strays: Rate) -> None:
+    _header(condition, "Leaks", *LEAKS, "Sound flagged", "Strays", "Hits", "Misses", "Confidence")
+    for kind, own in sorted(tallies.items()):
+        shares = [own.share(*LEAKS), *map(own.share, LEAKS), own.share(SOUND)]
+        counts = (f"{own.counts[is_hit]} for {own.true_counts[is_hit]}" for is_hit in (True, False))
+        bands = (f"{low}+: {_share(own.right(low, high))}" for low, high in pairwise(_CONFIDENCES))
+        in_own_sets = f"{own.strays} in {own.pictures}"
+        _row(kind.label, *map(_share, shares), in_own_sets, *counts, ", ".join(bands))
+    print(f"\nFindings on no labelled object: {strays.count} in {strays.total} pictures.")
 
 
 def _sets(roots: list[Path]) -> list[Path]:

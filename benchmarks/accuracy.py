@@ -14,7 +14,6 @@ from roadveil import Settings, anonymize
 from roadveil_models.boxes import Detections, Kind
 from roadveil_models.coco import LabelledPicture, read_coco_folder
 from roadveil_models.errors import InputError
-from training.peers import hyperlpr3, yunet
 
 # Chosen on the test sets themselves, which favours the peers, for false rates near or over ours.
 YUNET_SCORE = 0.44
@@ -56,14 +55,14 @@ def measure_folder(
             continue
         tools = {"Roadveil": ours}
         if peer_folder and kind == Kind.FACE:
-            faces = peers.peer(yunet, peer_folder / "yunet.onnx", YUNET_SCORE, settings.cores)
+            faces = peers.peer("yunet", peer_folder / "yunet.onnx", YUNET_SCORE, settings.cores)
             tools["YuNet, half size"] = run(faces, 0.5)
         if deface and kind == Kind.FACE:
             paths = [picture.path for picture in pictures]
             tools["CenterFace, half size"] = peers.centerface(deface, paths, CENTERFACE_SCORE)
         if peer_folder and kind == Kind.PLATE:
             lpr = peers.peer(
-                hyperlpr3, peer_folder / "hyperlpr3.onnx", HYPERLPR3_SCORE, settings.cores
+                "hyperlpr3", peer_folder / "hyperlpr3.onnx", HYPERLPR3_SCORE, settings.cores
             )
             tools["HyperLPR3, full size"] = run(lpr, 1)
         for name, masks in tools.items():

@@ -35,9 +35,9 @@ for path in json.load(sys.stdin):
 """
 
 
-def peer(network: peers.Network, path: Path, min_score: float, threads: int) -> Peer:
+def peer(name: str, path: Path, min_score: float, threads: int) -> Peer:
     session = Session(path, threads=threads)
-    return lambda bgr, scale: _masks(network(session, bgr, scale, min_score)[0])
+    return lambda bgr, scale: _masks(peers.look(name, session, bgr, scale, min_score)[0])
 
 
 def centerface(environment: Path, paths: Sequence[Path], min_score: float) -> list[Detections]:

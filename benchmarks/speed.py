@@ -18,6 +18,8 @@ from roadveil_models.errors import SetupError
 
 _PEER_SECONDS = 4
 """The peers get about one clip: on a minute they would take a quarter of an hour."""
+_BLIND_PICTURES = 500
+_BLIND_SECONDS = 24
 
 # A child's peak memory starts at its parent's, so a small process must be the parent.
 _STOPWATCH = """
@@ -121,6 +123,25 @@ def measure_verifying(
         took_s, peak_mb = _run([*roadveil, *verify, *options])
         report = json.loads((scratch / "report.json").read_bytes())
         yield name, report["clips"][0]["seconds"], report["sample"]["judged"], took_s, peak_mb
+
+
+def measure_blind_speed(clips: Sequence[Path], scratch: Path) -> tuple[int, float, float]:
+    """Of frames of Roadveil's output, saved as JPEG: pictures judged, seconds, megabytes."""
+    roadveil, joined, masked = (
+        [sys.executable, "-m", "roadveil"],
+        scratch / "in.mp4",
+        scratch / "out.mp4",
+    )
+    frames = join_clips(clips, _BLIND_SECONDS, joined)
+    _run([*roadveil, "anonymize", joined, "-o", masked])
+    pictures, wanted = scratch / "pictures", np.linspace(0, frames - 1, _BLIND_PICTURES).round()
+    pictures.mkdir()
+    with av.open(str(masked)) as reader:
+        for number, frame in enumerate(reader.decode(video=0)):
+            if number in wanted:
+                cv2.imwrite(str(pictures / f"{number}.jpg"), frame.to_ndarray(format="bgr24"))
+    took_s, peak_mb = _run([*roadveil, "verify", pictures, "-o", scratch])
+    return json.loads((scratch / "report.json").read_bytes())["sample"]["judged"], took_s, peak_mb
 
 
 def _run(command: Sequence[str | Path]) -> tuple[float, float]:

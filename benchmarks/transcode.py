@@ -32,11 +32,10 @@ def _peer_masking(folder: Path) -> Callable[[av.VideoFrame], av.VideoFrame]:
     import numpy as np
 
     from benchmarks import peers
-    from training.peers import hyperlpr3, yunet
 
     threads = os.cpu_count() or 1
-    faces = peers.peer(yunet, folder / "yunet.onnx", 0.5, threads)
-    plates = peers.peer(hyperlpr3, folder / "hyperlpr3.onnx", 0.5, threads)
+    faces = peers.peer("yunet", folder / "yunet.onnx", 0.5, threads)
+    plates = peers.peer("hyperlpr3", folder / "hyperlpr3.onnx", 0.5, threads)
 
     def mask(frame: av.VideoFrame) -> av.VideoFrame:
         bgr = np.asarray(frame.to_ndarray(format="bgr24"), np.uint8)

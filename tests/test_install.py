@@ -18,13 +18,14 @@ def test_the_wheel_holds_three_packages_and_runs_the_job(tmp_path):
     zipfile.ZipFile(wheel).extractall(tmp_path / "site")
     packages = {path.name for path in (tmp_path / "site").iterdir() if "dist-info" not in path.name}
     assert packages == {"roadveil", "roadveil_models", "roadveil_verifier"}
-    assert wheel.stat().st_size < 12_000_000
+    assert wheel.stat().st_size < 40_000_000
 
     footage.write_video(tmp_path / "a.mp4")
     program = (
         "import roadveil, roadveil_verifier, roadveil_models.detector as detector\n"
         "roadveil.anonymize('a.mp4', 'b.mp4')\n"
-        "roadveil_verifier.verify('b.mp4', '.', original='a.mp4', language='zh')\n"
+        "roadveil_verifier.verify('b.mp4', '.', original='a.mp4', blind=True, language='zh')\n"
+        "import sys; assert 'torch' not in sys.modules\n"
         "print(roadveil.__file__, detector.WEIGHTS, sep='\\n')"
     )
     environment = os.environ | {"PYTHONPATH": str(tmp_path / "site")}

@@ -22,7 +22,7 @@ from roadveil.overlap import map_ahead
 from roadveil.pipeline import anonymize_picture, anonymize_video
 from roadveil.results import BatchResult, FileResult
 from roadveil.settings import Settings
-from roadveil_models.detector import Detector
+from roadveil_models.detector import AnyDetector
 from roadveil_models.errors import InputError, SetupError
 
 PathLike = str | os.PathLike[str]
@@ -123,7 +123,7 @@ class _Outcome:
 
 class _Worker:
     def __init__(
-        self, detector: Detector, settings: Settings, ledger: Ledger | None, wants_lines: bool
+        self, detector: AnyDetector, settings: Settings, ledger: Ledger | None, wants_lines: bool
     ) -> None:
         self._detector, self._settings = detector, settings
         self._ledger, self._wants_lines = ledger, wants_lines

@@ -68,7 +68,9 @@ def anonymize(
     encoder_option: Annotated[list[str] | None, option("May be repeated.", "KEY=VALUE")] = None,
     provider: Annotated[str | None, option("ONNX Runtime provider. Default: cpu.", "NAME")] = None,
     provider_option: Annotated[list[str] | None, option("May be repeated.", "KEY=VALUE")] = None,
-    model: Annotated[Path | None, option("A detector that you trained.", "DIR")] = None,
+    model: Annotated[
+        Path | None, option("A detector that you trained, or a folder from add-model.", "DIR")
+    ] = None,
     detect_interval: Annotated[
         float | None, option("Between searched frames; 0 searches all. Default: 0.1.", "SECONDS")
     ] = None,

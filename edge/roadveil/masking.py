@@ -16,7 +16,9 @@ from roadveil.settings import Settings
 from roadveil.tracking import Tracked, Tracker
 from roadveil_models.boxes import Detections, Floats, Kind
 from roadveil_models.checks import CheckMemory
-from roadveil_models.detector import SURE, WEIGHTS, Detector
+from roadveil_models.detector import SURE, WEIGHTS, AnyDetector, Detector
+from roadveil_models.outside.detector import OutsideDetector
+from roadveil_models.outside.folder import LIST_NAME
 
 # The tracker runs on a clock of its own, which no timestamp can stop or make leap. The shortest
 # step bounds how many frames the look-ahead holds; the longest lets it span three in a time lapse.
@@ -26,17 +28,18 @@ _USUAL_STEP_S = 1 / 30
 _MOST_USEFUL_THREADS = 4
 
 
-def load_detector(settings: Settings, threads: int) -> Detector:
+def load_detector(settings: Settings, threads: int) -> AnyDetector:
     """The detector that the settings name, on at most so many threads."""
     if settings.threads:
         cv2.setNumThreads(0)  # OpenCV has one pool for the whole process, and no other cap.
     folder = settings.model or WEIGHTS
-    return Detector(
+    kind = OutsideDetector if (folder / LIST_NAME).exists() else Detector
+    return kind(
         folder, settings.provider, settings.provider_options, min(threads, _MOST_USEFUL_THREADS)
     )
 
 
-def mask_picture(canvas: Canvas, detector: Detector, settings: Settings) -> list[Mask]:
+def mask_picture(canvas: Canvas, detector: AnyDetector, settings: Settings) -> list[Mask]:
     """Mask a still in place."""
 
     found = detector.detect_picture(canvas.for_detector())
@@ -58,7 +61,7 @@ class StreamMasker(Generic[Payload]):
     _size_wh: tuple[int, int] | None
     _time_s: float
 
-    def __init__(self, detector: Detector, settings: Settings) -> None:
+    def __init__(self, detector: AnyDetector, settings: Settings) -> None:
         self._detector, self._settings = detector, settings
         self._tracker = Tracker(settings.look_ahead_s)
         self._clock_s = 0.0

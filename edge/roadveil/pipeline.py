@@ -14,13 +14,13 @@ from roadveil.media.video_writer import write_video
 from roadveil.overlap import prefetch
 from roadveil.results import FileResult
 from roadveil.settings import Settings
-from roadveil_models.detector import Detector
+from roadveil_models.detector import AnyDetector
 
 _FRAMES_BETWEEN_STAGES = 4
 
 
 def anonymize_picture(
-    source: Path, target: Path, detector: Detector, settings: Settings, log: MaskLog
+    source: Path, target: Path, detector: AnyDetector, settings: Settings, log: MaskLog
 ) -> FileResult:
     picture = read_picture(source, settings.keep_location)
     for page in picture.pages:
@@ -32,7 +32,7 @@ def anonymize_picture(
 def anonymize_video(
     source: Path,
     target: Path,
-    detector: Detector,
+    detector: AnyDetector,
     settings: Settings,
     log: MaskLog,
     on_progress: Callable[[float], None],
@@ -56,7 +56,7 @@ def anonymize_video(
 
 
 def _masked(
-    items: Iterator[Frame | SidePacket], detector: Detector, settings: Settings
+    items: Iterator[Frame | SidePacket], detector: AnyDetector, settings: Settings
 ) -> Iterator[tuple[Frame | SidePacket, list[Mask]]]:
     maskers: dict[int, StreamMasker[Frame]] = defaultdict(lambda: StreamMasker(detector, settings))
     for item in items:

@@ -4,6 +4,7 @@ import hashlib
 import math
 from collections.abc import Mapping
 from pathlib import Path
+from typing import Protocol
 
 import numpy as np
 from pydantic import BaseModel, ValidationError
@@ -75,26 +76,38 @@ class Rules(BaseModel, frozen=True):
 
 def propose_in_picture(proposer: Session, picture: Yuv, min_score: float) -> Detections:
     """A still has no neighbours to make up for a miss, so it gets every level of the pyramid."""
-    return propose(proposer, picture, _scale(picture, _FULL_SIZE_PICTURE_PIXELS), 2, min_score)
+    return propose(proposer, picture, picture_scale(picture), 2, min_score)
 
 
 def worth_checking(proposals: Detections, min_scores: Floats) -> Detections:
     """Checks cost time, and most weak proposals are small. `min_scores` is by kind."""
-    needed = logit(min_scores)[proposals.kinds] + _smallness(proposals) * _LOGITS_PER_HALVING
+    needed = logit(min_scores)[proposals.kinds] + smallness(proposals) * _LOGITS_PER_HALVING
     return proposals[logit(proposals.scores) >= needed]
 
 
 def evidence(proposals: Detections, checker_logits: Floats) -> Floats:
     """The columns that a `Rule` weighs, one row per proposal."""
     ones = np.ones(len(proposals))
-    return np.column_stack([logit(proposals.scores), checker_logits, _smallness(proposals), ones])
+    return np.column_stack([logit(proposals.scores), checker_logits, smallness(proposals), ones])
 
 
-def _smallness(proposals: Detections) -> Floats:
+def smallness(proposals: Detections) -> Floats:
     """By how many halvings each is too small to qualify."""
     short_sides = np.maximum(sizes_wh(proposals.xyxy).min(axis=1), 1)
     halvings: Floats = np.log2(QUALIFYING_SIDES[proposals.kinds] / short_sides).clip(0)
     return halvings
+
+
+class AnyDetector(Protocol):
+    """What the vehicle needs of a detector. `Detector` says what each method does."""
+
+    def sha256(self) -> str: ...
+
+    def detect_picture(self, picture: Yuv) -> Detections: ...
+
+    def detect_frame(
+        self, frame: Yuv, memory: CheckMemory, places: Floats | None = None
+    ) -> Detections: ...
 
 
 class Detector:
@@ -134,7 +147,7 @@ class Detector:
 
         `memory` belongs to that video. A search of the whole frame renews it.
         """
-        scale = _scale(frame, _FULL_SIZE_FRAME_PIXELS)
+        scale = frame_scale(frame)
         min_score = self._min_proposals.min() if places is None else _MIN_PROPOSAL_IN_PLACES
         if places is None:
             found = propose(self._proposer, frame, scale, _FRAME_LEVEL_STEP, min_score)
@@ -163,6 +176,14 @@ def _without_whole_bumpers(found: Detections) -> Detections:
     holds = intersections(found.xyxy, found.xyxy) >= area[None] * 0.9
     holds &= (area[:, None] >= area[None] * 3) & (found.scores[:, None] < found.scores[None])
     return found[~(is_plate & (holds & is_plate[None]).any(axis=1))]
+
+
+def picture_scale(picture: Yuv) -> float:
+    return _scale(picture, _FULL_SIZE_PICTURE_PIXELS)
+
+
+def frame_scale(frame: Yuv) -> float:
+    return _scale(frame, _FULL_SIZE_FRAME_PIXELS)
 
 
 def _scale(picture: Yuv, full_size_pixels: int) -> float:

@@ -1,7 +1,8 @@
 """ONNX Runtime sessions that run where they were asked to, or not at all."""
 
+import hashlib
 from collections.abc import Mapping
-from functools import cache
+from functools import cache, cached_property
 from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
@@ -56,9 +57,14 @@ class Session:
         self._path = path
         self._input = self._session.get_inputs()[0].name
 
-    @property
+    @cached_property
     def metadata(self) -> Mapping[str, str]:
         return dict(self._session.get_modelmeta().custom_metadata_map)
+
+    @property
+    def input_shape(self) -> list[int | str | None]:
+        """An axis that may have any length is not a number."""
+        return list(self._session.get_inputs()[0].shape)
 
     def run(self, batch: NDArray[Any]) -> list[NDArray[Any]]:
         try:
@@ -69,6 +75,14 @@ class Session:
         if not all(np.isfinite(output).all() for output in outputs):
             raise SetupError(f"{self._path}: the network gave NaN or infinity; try provider 'cpu'")
         return outputs
+
+
+def file_sha256(path: Path) -> str:
+    try:
+        with path.open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()
+    except OSError as error:
+        raise SetupError(f"{path}: {error.strerror}") from error
 
 
 def _full_name(provider: str) -> str:

@@ -21,6 +21,12 @@ def resize(pixels: Pixels, size_wh: tuple[int, int]) -> Pixels:
     return pixels if pixels.shape[1::-1] == size_wh else cv2.resize(pixels, size_wh)
 
 
+def to_bgr(packed: Pixels) -> Pixels:
+    """For other makers' networks."""
+    y, u, v = cv2.split(packed)
+    return cv2.cvtColor(cv2.merge([y, v, u]), cv2.COLOR_YCrCb2BGR)
+
+
 @dataclass(frozen=True)
 class Yuv:
     """An upright picture of 8-bit luma and chroma planes. Chroma may be of any smaller size.

@@ -2,6 +2,7 @@
 
 import math
 import pickle
+from dataclasses import replace
 from pathlib import Path
 from random import Random
 from typing import Annotated
@@ -12,19 +13,27 @@ import typer
 
 from roadveil_models.boxes import Kind, Pixels
 from roadveil_models.detector import Rule, Rules
+from roadveil_models.inspector import Inspector
 from roadveil_models.session import Session
+from roadveil_models.traits import Trait
+from roadveil_verifier.blind.members import OwnMember
+from roadveil_verifier.blind.rules import PanelRules, Weights
 from roadveil_verifier.metrics.sharpness import Calibration
-from roadveil_verifier.ocr import PlateReader
+from roadveil_verifier.models import load_models
+from roadveil_verifier.ocr import pp_ocr
 from training.calibration import fit_rule, observe
 from training.checker import Checker, checker_loss, load_imagenet_filters
 from training.crops import Crops
 from training.data import Source, preload, read_source
-from training.export import export
+from training.export import export, export_float
+from training.families import FAMILIES, HARMED_BY_INT8
+from training.families.backbone import Member, members_loss
 from training.finder import Finder, finder_loss
 from training.loop import Recipe, train
-from training.mosaics import Mosaics
+from training.mosaics import Masked, Mosaics
 from training.outlines import outline
 from training.pairs import Pairs
+from training.panel_rules import fit_fusion, fit_say, fit_vote, plant
 from training.patches import Patch, harden, mine
 from training.proposer import Proposer, proposer_loss, widen
 from training.refiner import Refiner, refiner_loss
@@ -101,6 +110,56 @@ def proposer(
     recipe = Recipe(mosaics.draw, proposer_loss, batch, adam_rate=3e-3, muon_rate=muon_rate)
     train(network, recipe, steps, run / "proposer.pt", workers, minutes)
     export(network, _samples(recipe), ["logits", "boxes"], _ANY_SIZE, run / "proposer.onnx")
+
+
+@app.command()
+def members(
+    folders: Folders,
+    run: Run,
+    family: Annotated[list[str], typer.Option(help=f"Any of: {', '.join(FAMILIES)}.")],
+    steps: Steps = 40_000,
+    minutes: Minutes = math.inf,
+    batch: Batch = 16,
+    workers: Workers = 1,
+    from_scratch: FromScratch = False,
+) -> None:
+    """Train detectors for the panel, on one stream of examples, and write RUN/FAMILY.onnx."""
+    run.mkdir(parents=True, exist_ok=True)
+    networks = torch.nn.ModuleDict({n: Member(FAMILIES[n](not from_scratch)) for n in family})
+    sources = _read(folders)
+    preload(sources)
+    draw = Mosaics(sources, random_pose, Masked.AS_NOTHING).draw
+    recipe = Recipe(draw, members_loss, batch, adam_rate=3e-3, muon_rate=0.005)
+    train(networks, recipe, steps, run / f"{'-'.join(family)}.pt", workers, minutes)
+    samples = _samples(recipe)
+    for name, network in networks.items():
+        outputs, target = ["logits", "boxes"], run / f"{name}.onnx"
+        if name in HARMED_BY_INT8:
+            export_float(network, samples[0], outputs, target)
+        else:
+            export(network, samples, outputs, _ANY_SIZE, target)
+
+
+@app.command()
+def inspector(
+    folders: Folders,
+    run: Run,
+    start_from: Annotated[Path | None, typer.Option(help="A proposer.pt.", exists=True)] = None,
+    steps: Steps = 40_000,
+    minutes: Minutes = math.inf,
+    batch: Batch = 16,
+    workers: Workers = 1,
+) -> None:
+    """Train the network that finds objects under masks, and write RUN/inspector.onnx."""
+    run.mkdir(parents=True, exist_ok=True)
+    network, sources = Proposer(large=True, traits=len(Trait)), _read(folders)
+    if start_from:
+        widen(torch.load(start_from, map_location="cpu")["network"], network)
+    preload(sources)
+    draw = Mosaics(sources, fisheye_pose, Masked.AS_OBJECTS).draw
+    recipe = Recipe(draw, proposer_loss, batch, adam_rate=3e-3, muon_rate=0.003)
+    train(network, recipe, steps, run / "inspector.pt", workers, minutes)
+    export(network, _samples(recipe), ["logits", "boxes"], _ANY_SIZE, run / "inspector.onnx")
 
 
 @app.command()
@@ -199,6 +258,30 @@ def rules(
     (run / "rules.json").write_text(fitted.model_dump_json(indent=2) + "\n")
 
 
+@app.command("panel-rules")
+def panel_rules(
+    run: Run,
+    faces: Annotated[str, typer.Option(help="A COCO folder in which every face is labelled.")],
+    plates: Annotated[str, typer.Option(help="One with every plate. FOLDER=3 masks it thrice.")],
+) -> None:
+    """Fit the votes of RUN's members and the blind findings, and write RUN/rules.json."""
+    sources = {Kind.FACE: read_source(faces), Kind.PLATE: read_source(plates)}
+    pictures, unfitted = {k: s.validation for k, s in sources.items()}, Weights(face=[], plate=[])
+    votes = {name: fit_vote(OwnMember(name, run, unfitted), pictures) for name in FAMILIES}
+    shipped = load_models()
+    panel = replace(shipped.panel, own=[OwnMember(name, run, vote) for name, vote in votes.items()])
+    panel = replace(panel, say=fit_say(panel, pictures))
+    models = replace(shipped, panel=panel, inspector=Inspector(run))
+    planted = [
+        plant(picture, seed, models)
+        for source in sources.values()
+        for seed in range(math.ceil(source.weight))
+        for picture in source.validation
+    ]
+    fitted = PanelRules(votes=votes, say=dict(panel.say), fusion=fit_fusion(planted))
+    (run / "rules.json").write_text(fitted.model_dump_json() + "\n")
+
+
 @app.command("sharpness")
 def fit_sharpness(
     run: Run,
@@ -207,7 +290,7 @@ def fit_sharpness(
     teachers: Teachers,
 ) -> None:
     """Calibrate sharpness on validation pictures and write RUN/sharpness.json."""
-    finds, reads = face_judge(Session(teachers / "yunet.onnx")), plate_judge(PlateReader())
+    finds, reads = face_judge(Session(teachers / "yunet.onnx")), plate_judge(pp_ocr())
     fitted = Calibration(
         face=fit(read_source(faces).validation, Kind.FACE, finds),
         plate=fit(read_source(plates).validation, Kind.PLATE, reads),

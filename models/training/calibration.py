@@ -68,10 +68,7 @@ def fit_rule(observed: Sequence[Observed], kind: Kind, false_rate: float, large:
     painted = np.concatenate(
         [_would_be_painted(picture, kind, weights, large) for picture in observed]
     )
-    logits, is_false = columns[painted] @ weights, is_false[painted]
-    order = np.argsort(-logits)
-    rates = np.cumsum(is_false[order]) / np.arange(1, len(order) + 1)
-    weights[3] -= logits[order[np.flatnonzero(rates <= false_rate).max(initial=0)]]
+    weights[3] -= least_logit(columns[painted] @ weights, is_false[painted], false_rate)
     proposer, checker, smallness, bias = weights.round(3).tolist()
     return Rule(
         min_proposal=_MIN_PROPOSALS[kind],
@@ -80,6 +77,13 @@ def fit_rule(observed: Sequence[Observed], kind: Kind, false_rate: float, large:
         smallness=smallness,
         bias=bias,
     )
+
+
+def least_logit(logits: Floats, is_false: Flags, false_rate: float) -> float:
+    """The lowest threshold at which no more than that share of what passes is false."""
+    order = np.argsort(-logits)
+    rates = np.cumsum(is_false[order]) / np.arange(1, len(order) + 1)
+    return float(logits[order[np.flatnonzero(rates <= false_rate).max(initial=0)]])
 
 
 def _judge(picture: Observed, kind: Kind) -> tuple[Floats, Flags, Flags]:

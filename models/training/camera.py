@@ -15,7 +15,11 @@ _LEVELS = np.linspace(0, 1, 256, dtype=np.float32)[:, None]
 
 def film(view: View, rng: Random, night_chance: float) -> Pixels:
     """The view's pixels after a random camera, as the networks read them: YUV, channels last."""
-    bgr = expose(view, rng, night_chance)
+    return develop(expose(view, rng, night_chance), rng)
+
+
+def develop(bgr: Pixels, rng: Random) -> Pixels:
+    """To YUV, channels last, with more or less colour."""
     saturation = 0 if rng.random() < 0.07 else log_uniform(rng, 0.6, 1.3)
     neutral = 128 * (1 - saturation)
     to_yuv = np.array([[1, 0, 0, 0], [0, 0, saturation, neutral], [0, saturation, 0, neutral]])
@@ -37,6 +41,13 @@ def expose(view: View, rng: Random, night_chance: float) -> Pixels:
     if rng.random() < 0.15:
         bgr = through_jpeg(bgr, rng.randint(35, 85))
     return bgr
+
+
+def infrared(bgr: Pixels, rng: Random) -> Pixels:
+    """A likeness of near infrared: grey, mostly from red, in which all skin is pale."""
+    red = rng.uniform(0.7, 1.3)
+    grey = cv2.transform(bgr, np.array([[(1 - red) / 2, (1 - red) / 2, red]] * 3))
+    return cv2.LUT(grey, (_LEVELS ** rng.uniform(0.5, 1) * 255).astype(np.uint8))
 
 
 def _tone_curves(rng: Random, may_veil: bool) -> Pixels:

@@ -1,4 +1,4 @@
-"""From a trained network to an INT8 ONNX file that reads bytes, channels last."""
+"""From a trained network to an ONNX file, as a rule INT8, that reads bytes, channels last."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -36,16 +36,13 @@ def export(
     """Quantize on `samples`. `free_axes` names the axes of (batch, 3, height, width) that vary."""
     with TemporaryDirectory() as folder:
         floats, integers = Path(folder, "float.onnx"), Path(folder, "int8.onnx")
-        torch.onnx.export(
-            network.cpu().eval(),
-            (normalise(torch.from_numpy(samples[0][None])),),
+        _trace(
+            network,
+            normalise(torch.from_numpy(samples[0][None])),
+            _INPUT,
+            outputs,
+            free_axes,
             floats,
-            input_names=[_INPUT],
-            output_names=outputs,
-            dynamic_axes={_INPUT: free_axes}
-            | {name: {axis: f"{name}_{free_axes[axis]}" for axis in free_axes} for name in outputs},
-            opset_version=17,
-            dynamo=False,  # The newer exporter writes this machine's paths into the file.
         )
         exact_input = {
             "scale": np.array(INPUT_SCALE, np.float32),
@@ -67,6 +64,42 @@ def export(
     _read_bytes_directly(model.graph)
     onnx.checker.check_model(model)
     onnx.save(model, target)
+
+
+def export_float(network: nn.Module, sample: Pixels, outputs: list[str], target: Path) -> None:
+    """For a network of pictures of any size that INT8 would harm. It reads bytes too."""
+    example = torch.from_numpy(sample[None])
+    _trace(_ReadingBytes(network), example, "yuv", outputs, {1: "height", 2: "width"}, target)
+
+
+class _ReadingBytes(nn.Module):
+    def __init__(self, network: nn.Module) -> None:
+        super().__init__()
+        self.network = network
+
+    def forward(self, yuv: torch.Tensor) -> Any:
+        return self.network(normalise(yuv))
+
+
+def _trace(
+    network: nn.Module,
+    example: torch.Tensor,
+    name: str,
+    outputs: list[str],
+    free_axes: dict[int, str],
+    target: Path,
+) -> None:
+    output_axes = [0] if 0 in free_axes else [2, 3]
+    torch.onnx.export(
+        network.cpu().eval(),
+        (example,),
+        target,
+        input_names=[name],
+        output_names=outputs,
+        dynamic_axes={name: free_axes} | {o: {a: f"{o}_{a}" for a in output_axes} for o in outputs},
+        opset_version=17,
+        dynamo=False,  # The newer exporter writes this machine's paths into the file.
+    )
 
 
 def _read_bytes_directly(graph: onnx.GraphProto) -> None:

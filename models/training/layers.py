@@ -12,17 +12,22 @@ def normalise(yuv: Tensor) -> Tensor:
     return (yuv.permute(0, 3, 1, 2).float() - INPUT_ZERO) * INPUT_SCALE
 
 
-def convolution(inputs: int, outputs: int, kernel: int = 3, stride: int = 1) -> nn.Sequential:
+def convolution(
+    inputs: int, outputs: int, kernel: int = 3, stride: int = 1, groups: int = 1
+) -> nn.Sequential:
     """A convolution with batch norm."""
     padding = kernel // 2 if kernel % 2 else 0
     return nn.Sequential(
-        nn.Conv2d(inputs, outputs, kernel, stride, padding, bias=False), nn.BatchNorm2d(outputs)
+        nn.Conv2d(inputs, outputs, kernel, stride, padding, groups=groups, bias=False),
+        nn.BatchNorm2d(outputs),
     )
 
 
-def layer(inputs: int, outputs: int, kernel: int = 3, stride: int = 1) -> nn.Sequential:
+def layer(
+    inputs: int, outputs: int, kernel: int = 3, stride: int = 1, groups: int = 1
+) -> nn.Sequential:
     """A convolution with batch norm and ReLU."""
-    return convolution(inputs, outputs, kernel, stride).append(nn.ReLU(inplace=True))
+    return convolution(inputs, outputs, kernel, stride, groups).append(nn.ReLU(inplace=True))
 
 
 class Residual(nn.Module):

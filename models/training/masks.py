@@ -12,11 +12,12 @@ from training.views import turn
 _PLAIN_COLOURS = [(0, 0, 0)] * 6 + [(255, 255, 255), (128, 128, 128), (114, 114, 114)] * 2
 
 
-def shape(box: Floats, size_wh: tuple[int, int], rng: Random) -> Pixels:
+def shape(box: Floats, size_wh: tuple[int, int], rng: Random, may_turn: bool = True) -> Pixels:
     """255 inside a rectangle, ellipse or quadrilateral that is about `box`, 0 elsewhere."""
     centre, size, draw = centres_xy(box), sizes_wh(box), rng.random()
     region = np.zeros(size_wh[::-1], np.uint8)
     degrees = rng.uniform(-45, 45) if rng.random() < 0.5 else rng.gauss(0, 8)
+    degrees *= may_turn
     if draw < 0.52:
         left, top, right, bottom = box.round().clip(0).astype(int)
         region[top:bottom, left:right] = 255
@@ -84,6 +85,23 @@ def noise(bgr: Pixels, region: Pixels, rng: Random) -> Pixels:
     grain = np.random.default_rng(rng.getrandbits(32)).integers(0, 256, covered.shape, np.uint8)
     share = rng.choice([1, rng.uniform(0.3, 1)])
     return cv2.addWeighted(grain, share, covered, 1 - share, 0)
+
+
+def pattern(bgr: Pixels, region: Pixels, rng: Random) -> Pixels:
+    """Opaque, but not plain: grain, stripes, checks, or a colour with a frame."""
+    painted, draw = fill(bgr, region, rng), rng.random()
+    ink = [rng.randrange(256) for _ in range(3)]
+    if draw < 0.35:
+        return noise(painted, np.full(painted.shape[:2], 255, np.uint8), rng)
+    rows, columns = np.indices(painted.shape[:2])
+    pitch = rng.randint(2, 10)
+    if draw < 0.55:
+        painted[(rows // pitch + columns // pitch) % 2 == 0] = ink
+    elif draw < 0.75:
+        painted[(rows + columns * rng.randint(-1, 1)) // pitch % 2 == 0] = ink
+    else:
+        cv2.rectangle(painted, (0, 0, *painted.shape[1::-1]), ink, rng.randint(1, 3))
+    return painted
 
 
 def swap(bgr: Pixels, region: Pixels, donor: Pixels, rng: Random) -> Pixels:

@@ -1,16 +1,20 @@
 """The proposer's training examples: mosaics of four views, and what it should answer for each."""
 
 from collections.abc import Sequence
+from enum import Enum, auto
 from itertools import accumulate
 from random import Random
 
 import numpy as np
 
+from roadveil.media.clips import through_jpeg
 from roadveil_models.boxes import Floats, Kind, Pixels, areas, centres_xy, clip, sizes_wh
 from roadveil_models.coco import LabelledPicture
 from roadveil_models.proposals import STRIDE
+from roadveil_models.traits import FEATURES, Trait
 from training import synthesis
-from training.camera import film
+from training.camera import develop, expose, infrared
+from training.covering import cover, traits_of
 from training.data import Source, pixels
 from training.views import Pose, View, cut_view, log_uniform, random_pose
 
@@ -19,16 +23,34 @@ CELLS = SIDE // STRIDE
 # By kind, of an object's longer side. The detector's pyramid brings other sizes into this range.
 _DRAWN_SIZES = {Kind.FACE: (14, 84), Kind.PLATE: (22, 120)}
 _LEARNED_SIZES = {Kind.FACE: (9, 110), Kind.PLATE: (14, 150)}
+_CLOSE_SIZES = {Kind.FACE: (40, 68), Kind.PLATE: (60, 104)}
+"""As in a close look, which is where the inspector says what shows."""
+_CLOSE_SHARE = 0.7
 _MAX_ENLARGEMENT = 1.4
 _MIN_VISIBLE = 0.4
 _CELL_CENTRES = (np.arange(CELLS, dtype=np.float32) + 0.5) * STRIDE
 
 
+class Masked(Enum):
+    """What a network learns of masks."""
+
+    NEVER = auto()
+    AS_NOTHING = auto()
+    """A few objects are masked, and one that no longer shows is not to be found."""
+    AS_OBJECTS = auto()
+    """Most are masked, and are to be found all the same."""
+
+
+_MASKED_SHARES = {Masked.NEVER: 0, Masked.AS_NOTHING: 0.12, Masked.AS_OBJECTS: 0.82}
+
+
 class Mosaics:
     """Draws mosaics: half of the views show a face, a third a plate, and the rest anything."""
 
-    def __init__(self, sources: Sequence[Source], pose: Pose = random_pose) -> None:
-        self._pose = pose
+    def __init__(
+        self, sources: Sequence[Source], pose: Pose = random_pose, masked: Masked = Masked.NEVER
+    ) -> None:
+        self._pose, self._masked = pose, masked
         self._pictures = [picture for source in sources for picture in source.training]
         weights = [source.weight for source in sources for _ in source.training]
         self._weights = list(accumulate(weights))
@@ -45,20 +67,24 @@ class Mosaics:
             self._objects[kind], self._object_weights[kind] = objects, list(accumulate(shares))
 
     def draw(self, rng: Random) -> tuple[Pixels, Floats, Floats, Floats, Floats]:
-        """YUV pixels; then for each cell its classes, their weights, its box, and that's weight."""
+        """YUV pixels; then for each cell its classes, their weights, its box, and that's weight.
+
+        A box's four numbers are followed by its object's traits.
+        """
         yuv = np.empty((SIDE, SIDE, 3), np.uint8)
         classes = np.zeros((len(Kind), CELLS, CELLS), np.float32)
         class_weights = np.ones_like(classes)
-        boxes = np.tile(np.array([0, 0, 1, 1], np.float32), (CELLS, CELLS, 1))
+        boxes = np.zeros((CELLS, CELLS, 4 + len(Trait)), np.float32)
         box_weights = np.zeros((CELLS, CELLS), np.float32)
         split_x, split_y = (rng.randint(8, 16) * STRIDE for _ in range(2))
         for top, bottom in (0, split_y), (split_y, SIDE):
             for left, right in (0, split_x), (split_x, SIDE):
                 view, kind = self._view((right - left, bottom - top), rng)
-                yuv[top:bottom, left:right] = film(view, rng, 0.04 if kind == Kind.FACE else 0.16)
+                yuv[top:bottom, left:right], traits = self._film(view, kind, rng)
                 cells = np.s_[top // STRIDE : bottom // STRIDE, left // STRIDE : right // STRIDE]
                 _assign(
                     view,
+                    traits,
                     classes[:, *cells],
                     class_weights[:, *cells],
                     boxes[cells],
@@ -66,24 +92,52 @@ class Mosaics:
                 )
         return yuv, classes, class_weights, boxes, box_weights
 
+    def _film(self, view: View, kind: Kind, rng: Random) -> tuple[Pixels, Floats]:
+        """The view's YUV pixels, and the traits of its objects."""
+        if self._masked != Masked.NEVER and rng.random() < 0.06:
+            view.bgr = infrared(view.bgr, rng)
+        bgr = expose(view, rng, 0.04 if kind == Kind.FACE else 0.16)
+        traits = np.zeros((len(view.xyxy), len(Trait)), np.float32)
+        if rng.random() < _MASKED_SHARES[self._masked]:
+            traits = traits_of(view, cover(view, bgr, rng))
+            bgr = through_jpeg(bgr, rng.randint(50, 95)) if rng.random() < 0.4 else bgr
+            if self._masked == Masked.AS_NOTHING:
+                shows = traits[:, FEATURES].max(axis=1)
+                view.ignored = view.ignored | (shows < 0.9)
+                view.xyxy[shows < 0.1] = 0
+        elif self._masked == Masked.AS_OBJECTS:
+            traits = traits_of(view, np.zeros(bgr.shape[:2], np.float32))
+        return develop(bgr, rng), traits
+
     def _view(self, size_wh: tuple[int, int], rng: Random) -> tuple[View, Kind]:
         draw = rng.random()
         kind = Kind.FACE if draw < 0.5 else Kind.PLATE
-        if draw > 0.82 or not self._objects[kind]:
+        is_close = self._masked == Masked.AS_OBJECTS and rng.random() < _CLOSE_SHARE
+        if draw > (0.94 if is_close else 0.82) or not self._objects[kind]:
             return self._background(size_wh, rng), kind
-        [(picture, row)] = rng.choices(self._objects[kind], cum_weights=self._object_weights[kind])
-        length = float(sizes_wh(picture.xyxy[row]).max())
-        low, high = _DRAWN_SIZES[kind]
+        low, high = (_CLOSE_SIZES if is_close else _DRAWN_SIZES)[kind]
+        picture, row, length = self._object(kind, low / _MAX_ENLARGEMENT, rng)
         largest = min(high, length * _MAX_ENLARGEMENT, size_wh[0] * 1.1)
-        linear = self._pose(rng, kind) * log_uniform(rng, low, largest) / length
+        linear = self._pose(rng, kind) * log_uniform(rng, min(low, largest), largest) / length
         reach = 0.5 if rng.random() < 0.15 else 0.25  # Sometimes at the edge, as when entering.
         target = (0.5 + np.array([rng.uniform(-reach, reach) for _ in range(2)])) * size_wh
         view = cut_view(picture, linear, centres_xy(picture.xyxy[row]), target, size_wh)
         if kind == Kind.PLATE and rng.random() < 0.18:
             synthesis.replace_plate(view, row, rng)
-        if rng.random() < (0.12 if kind == Kind.FACE else 0.03):
+        # A flat shape before an object would be a mask that is labelled as none.
+        if rng.random() < (0.12 if kind == Kind.FACE else 0.03) and self._masked == Masked.NEVER:
             synthesis.occlude(view, row, rng)
         return view, kind
+
+    def _object(self, kind: Kind, least: float, rng: Random) -> tuple[LabelledPicture, int, float]:
+        """Its picture, row and longer side: at least `least`, if a few draws bring one."""
+        for _ in range(8):
+            [(picture, row)] = rng.choices(
+                self._objects[kind], cum_weights=self._object_weights[kind]
+            )
+            if (length := float(sizes_wh(picture.xyxy[row]).max())) >= least:
+                break
+        return picture, row, length
 
     def _background(self, size_wh: tuple[int, int], rng: Random) -> View:
         [picture] = rng.choices(self._pictures, cum_weights=self._weights)
@@ -101,7 +155,12 @@ class Mosaics:
 
 
 def _assign(
-    view: View, classes: Floats, class_weights: Floats, boxes: Floats, box_weights: Floats
+    view: View,
+    traits: Floats,
+    classes: Floats,
+    class_weights: Floats,
+    boxes: Floats,
+    box_weights: Floats,
 ) -> None:
     """Cells at an object's centre are positive; a ring around them learns only the box."""
     height, width = view.bgr.shape[:2]
@@ -130,5 +189,6 @@ def _assign(
         nearest = share > box_weights
         box_weights[nearest] = share[nearest]
         rows, columns = np.nonzero(nearest)
-        boxes[nearest] = seen[row] - np.stack([xs[columns], ys[rows]] * 2, axis=1)
+        boxes[nearest, :4] = seen[row] - np.stack([xs[columns], ys[rows]] * 2, axis=1)
+        boxes[nearest, 4:] = traits[row]
     np.copyto(class_weights, positive_weights, where=classes > 0)

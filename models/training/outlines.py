@@ -29,15 +29,17 @@ def outline(patches: Sequence[Patch], yunet: Session, hyperlpr3: Session) -> lis
 
     def corners(patch: Patch) -> Floats | None:
         if patch.kind == Kind.FACE:
-            return _face(patch.size_wh, _points(patch, peers.yunet, yunet))
-        return _plate(patch.size_wh, _points(patch, peers.hyperlpr3, hyperlpr3))
+            return _face(patch.size_wh, _points(patch, "yunet", yunet))
+        return _plate(patch.size_wh, _points(patch, "hyperlpr3", hyperlpr3))
 
     return [replace(patch, corners=corners(patch)) if patch.real else patch for patch in patches]
 
 
-def _points(patch: Patch, network: peers.Network, session: Session) -> Floats | None:
+def _points(patch: Patch, name: str, session: Session) -> Floats | None:
     view = view_of(patch)
-    found, points = network(session, view.bgr, _TEACHERS_PATCH_SIDE / len(view.bgr), _MIN_SCORE)
+    found, points = peers.look(
+        name, session, view.bgr, _TEACHERS_PATCH_SIDE / len(view.bgr), _MIN_SCORE
+    )
     fits = iou(found.xyxy, view.xyxy)[:, 0] >= _MIN_IOU
     return np.asarray(points[fits].mean(axis=0) - len(view.bgr) / 2) if fits.any() else None
 

@@ -38,7 +38,7 @@ _STRONGEST_BLUR = {Kind.FACE: 0.3, Kind.PLATE: 0.2}
 def face_judge(yunet: Session) -> Judge:
     def judge(clear: Pixels, box: Floats) -> Callable[[Pixels], bool] | None:
         def is_found(bgr: Pixels) -> bool:
-            found, _ = peers.yunet(yunet, bgr, 1, _YUNET_SCORE)
+            found, _ = peers.look("yunet", yunet, bgr, 1, _YUNET_SCORE)
             return bool((iou(found.xyxy, box[None]) >= 0.4).any())
 
         return is_found if is_found(clear) else None

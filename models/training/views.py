@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from random import Random
 
 import cv2
@@ -22,6 +22,8 @@ class View:
     xyxy: Floats
     kinds: Ints
     ignored: Flags
+    pose: Floats = field(default_factory=lambda: np.eye(2))
+    """The 2x2 matrix that has been applied."""
 
 
 Pose = Callable[[Random, int], Floats]
@@ -84,7 +86,7 @@ def transform(
     bgr = cv2.warpAffine(view.bgr, matrix, size_wh, borderValue=(OUTSIDE_YUV[0],) * 3)
     size = posed_sizes(sizes_wh(view.xyxy), view.kinds, linear)
     xyxy = around(centres_xy(view.xyxy) @ linear.T + shift, size)
-    return View(bgr, xyxy, view.kinds, view.ignored)
+    return View(bgr, xyxy, view.kinds, view.ignored, linear @ view.pose)
 
 
 def cut_view(

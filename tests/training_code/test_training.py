@@ -1,6 +1,7 @@
 """Training on a user's own COCO folder, from labels to a detector that `--model` loads."""
 
 import json
+import shutil
 import subprocess
 import sys
 from functools import partial
@@ -14,21 +15,26 @@ from roadveil_models.boxes import Kind
 from roadveil_models.labeller import LAB_WEIGHTS, Labeller
 from roadveil_models.mask_finder import MaskFinder
 from roadveil_models.session import Session
+from roadveil_models.traits import Trait
 from roadveil_models.yuv import Yuv
+from roadveil_verifier.blind.rules import PANEL_WEIGHTS, PanelRules
 from roadveil_verifier.street import street_frame
 from tests.footage import coverage
 
 torch = pytest.importorskip("torch", reason="needs the 'train' extra")
 
 from roadveil_models.detector import WEIGHTS, Detector  # noqa: E402
+from training.covering import traits_of  # noqa: E402
 from training.data import read_source  # noqa: E402
 from training.export import export  # noqa: E402
+from training.families import FAMILIES  # noqa: E402
+from training.families.backbone import Member  # noqa: E402
 from training.layers import normalise  # noqa: E402
 from training.loop import Recipe, train  # noqa: E402
 from training.mosaics import Mosaics  # noqa: E402
 from training.pairs import Pairs  # noqa: E402
 from training.proposer import Proposer, proposer_loss, widen  # noqa: E402
-from training.views import View, random_pose, transform  # noqa: E402
+from training.views import View, random_pose, transform, turn  # noqa: E402
 
 torch.set_num_threads(1)  # Threads spin against each other on networks this small.
 
@@ -169,3 +175,50 @@ def test_the_commands_make_the_labs_networks(folder, tmp_path):
     picture = Yuv.from_bgr(bgr)
     assert coverage(objects.xyxy[-1], Labeller(tmp_path).find(picture).found.xyxy) > 0.5
     assert MaskFinder(tmp_path).logits(picture.packed((333, 101)), None).shape == (101, 333)
+
+
+@pytest.mark.parametrize(
+    ("degrees", "painted", "sigma", "shown"),
+    [
+        (0, np.s_[:0], 0, "eyes nose mouth skin"),
+        (0, np.s_[:], 100, ""),
+        (0, np.s_[:], 1.5, "eyes nose mouth"),
+        (0, np.s_[53:], 100, "eyes skin"),
+        (180, np.s_[50:], 100, "nose mouth skin"),
+    ],
+)
+def test_what_shows_of_a_face_follows_its_pose_and_the_masks_strength(
+    degrees, painted, sigma, shown
+):
+    box, sigmas = np.array([[30.0, 25, 70, 75]]), np.zeros((100, 100), np.float32)
+    view = View(sigmas, box, np.array([Kind.FACE]), np.array([False]), turn(degrees))
+    sigmas[painted] = sigma
+    [traits] = traits_of(view, sigmas)
+    assert [t.name.lower() for t in list(Trait)[1:] if traits[t] > 0.5] == shown.split()
+    assert traits[Trait.PAINTED] == pytest.approx(np.mean(sigmas > 0), abs=0.1)
+
+
+@pytest.mark.parametrize("family", FAMILIES)
+def test_a_members_answer_does_not_depend_on_far_pixels(family):
+    """It is trained on 192 pixels and searches whole frames."""
+    torch.manual_seed(0)
+    network, yuv = Member(FAMILIES[family](False)).eval(), torch.randn(1, 3, 64, 768)
+    for whole, part in zip(network(yuv), network(yuv[..., :512]), strict=True):
+        assert torch.allclose(whole[..., :8], part[..., :8], atol=1e-5)
+
+
+def test_the_commands_make_the_blind_methods_networks(folder, tmp_path):
+    brief = folder, "--steps=1", "--batch=2", "--workers=0"
+    run_command(
+        tmp_path, "members", *brief, "--family=mobile", "--family=attention", "--from-scratch"
+    )
+    run_command(tmp_path, "inspector", *brief)
+    for name, channels in ("mobile", 4), ("attention", 4), ("inspector", 4 + len(Trait)):
+        boxes = Session(tmp_path / f"{name}.onnx").run(np.zeros((1, 64, 320, 3), np.uint8))[1]
+        assert boxes.shape == (1, channels, 8, 40)
+    for shipped in (*PANEL_WEIGHTS.glob("*.onnx"), LAB_WEIGHTS / "inspector.onnx"):
+        shutil.copy(shipped, tmp_path)
+    run_command(tmp_path, "panel-rules", "--faces", folder, "--plates", folder)
+    fitted, shipped = PanelRules.read(tmp_path), PanelRules.read(PANEL_WEIGHTS)
+    assert list(fitted.votes) == list(shipped.votes) == list(FAMILIES)
+    assert len(fitted.fusion.shows.face) == len(shipped.fusion.shows.face)

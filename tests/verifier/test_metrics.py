@@ -17,7 +17,7 @@ from roadveil_verifier.metrics.overlap import overlap
 from roadveil_verifier.metrics.rates import Rate
 from roadveil_verifier.metrics.sharpness import sharpness
 from roadveil_verifier.metrics.similarity import psnr_db, squared_error, ssim
-from roadveil_verifier.ocr import PlateReader, plate_crop
+from roadveil_verifier.ocr import plate_crop, pp_ocr
 from roadveil_verifier.report.words import percent
 from tests.verifier import lab
 
@@ -103,7 +103,7 @@ def test_sharpness_falls_with_defocus_and_with_motion(row, kind):
 @pytest.mark.parametrize("degrees", [0, 25, -40])
 def test_a_turned_plate_reads_the_same(degrees):
     bgr, objects = lab.street(80)
-    box, reader = objects[3][1], PlateReader()
+    box, reader = objects[3][1], pp_ocr()
     turning = cv2.getRotationMatrix2D(((box[0] + box[2]) / 2, (box[1] + box[3]) / 2), -degrees, 1)
     turned = plate_crop(cv2.warpAffine(bgr, turning, lab.SIZE), shapes.rectangle(box, degrees))
     level = reader.read(plate_crop(bgr, shapes.rectangle(box))).text

@@ -221,8 +221,6 @@ def test_automatic_labels_need_review_and_then_pass(tmp_path):
 
 def test_what_cannot_be_started(tmp_path):
     pictures = Pictures(tmp_path, names="a")
-    with pytest.raises(SetupError, match="--original or --labels"):
-        pictures.verify(original=None, labels=None)
     with pytest.raises(InputError, match="no such file"):
         pictures.verify(original=tmp_path / "nowhere")
     with pytest.raises(InputError, match="gbt44464"):

@@ -7,7 +7,7 @@ import pytest
 from benchmarks.labelling import DISTORTIONS, measure_labels
 from roadveil.media.clips import through_jpeg
 from roadveil_verifier import qualify, verify
-from roadveil_verifier.models import Models
+from roadveil_verifier.models import load_models
 from tests.verifier.lab import save
 
 # Per set: the most qualifying objects missed, and where the set can tell, the least precision.
@@ -25,7 +25,7 @@ BASELINE = {
 def test_automatic_labels(real_data, name):
     most_missed, least_precision = BASELINE[name]
     [(_, found, _, precision)] = measure_labels(
-        real_data / "test" / name, DISTORTIONS["plain"], Models()
+        real_data / "test" / name, DISTORTIONS["plain"], load_models()
     )
     assert most_missed is None or found.total - found.count <= most_missed
     assert least_precision is None or precision.value >= least_precision

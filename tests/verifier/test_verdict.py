@@ -29,7 +29,7 @@ def test_a_small_sample_is_incomplete_whatever_its_figures(tmp_path, profile):
 def test_gbt44464_needs_its_unidentifiability_test_for_this_very_data(pictures, tmp_path):
     profile = lab.write_profile(tmp_path, "gbt44464", viewed_pictures=2)
     report = pictures.verify(profile=profile)
-    assert unmet(report) == {"face_models", "ocr_models", "viewed_pictures"}
+    assert unmet(report) == {"viewed_pictures"}
     assert (report.verdict, len(report.to_view)) == ("incomplete", 2)
 
     def with_test(**changes):
@@ -48,8 +48,10 @@ def test_gbt44464_needs_its_unidentifiability_test_for_this_very_data(pictures, 
     assert with_test().to_view == report.to_view
     assert with_test(identified=1).verdict == "fail"
     assert unmet(with_test(pictures_viewed=1)) == {"viewed_pictures"}
-    assert unmet(with_test(ocr_models=["pp-ocr v6", " "])) == {"ocr_models"}
     assert "record_of_other_data" in unmet(with_test(data="0" * 12))
+    profile = lab.write_profile(tmp_path, "gbt44464", viewed_pictures=2, ocr_models=3)
+    assert with_test().verdict == "pass"
+    assert unmet(with_test(ocr_models=["pp-ocr v6", " "])) == {"ocr_models"}
 
 
 def test_each_camera_needs_data(tmp_path):

@@ -13,7 +13,7 @@ EXIT_STATUS = {"pass": 0, "fail": 1, "incomplete": 3}
 
 Output = Annotated[Path, typer.Option("--output", "-o", help="A folder.", metavar="DIR")]
 ProfileName = Annotated[
-    str, typer.Option(help="gbt44464, caamtb77 or a TOML file.", metavar="NAME|FILE")
+    str, typer.Option(help="gbt44464, caamtb77, tc260 or a TOML file.", metavar="NAME|FILE")
 ]
 EveryFrame = Annotated[
     bool,
@@ -23,6 +23,8 @@ Threads = Annotated[
     int | None,
     typer.Option(help="Pictures at a time. Default: one a core, up to 8.", min=1, max=256),
 ]
+
+PanelFolder = Annotated[Path | None, option("Further detectors, from add-model.", "DIR")]
 
 
 def verify(
@@ -39,6 +41,11 @@ def verify(
     ] = None,
     masks: Annotated[Path | None, option("The maker's region file.", "FILE")] = None,
     profile: ProfileName = "gbt44464",
+    blind: Annotated[
+        bool, typer.Option("--blind", help="Search blind too. Implied with no original or labels.")
+    ] = False,
+    panel: PanelFolder = None,
+    decisions: Annotated[Path | None, option("The review list, filled in.", "FILE.csv")] = None,
     record: Annotated[Path | None, option("The lab's test record.", "FILE.toml")] = None,
     number: Annotated[str | None, option("The report's number.", "TEXT")] = None,
     vehicle: Annotated[str | None, option("For the report.", "TEXT")] = None,
@@ -65,6 +72,9 @@ def verify(
             labels=labels,
             masks=masks,
             profile=profile,
+            blind=blind,
+            panel=panel,
+            decisions=decisions,
             record=on_file.model_copy(update={k: v for k, v in given.items() if v is not None}),
             language=language,
             every_frame=every_frame,
@@ -84,6 +94,9 @@ def label(
     ],
     output: Output,
     profile: ProfileName = "gbt44464",
+    anonymized: Annotated[
+        bool, typer.Option("--anonymized", help="The footage is masked: propose what lies under.")
+    ] = False,
     every_frame: EveryFrame = False,
     threads: Threads = None,
 ) -> None:
@@ -97,6 +110,7 @@ def label(
             originals,
             output,
             profile=profile,
+            anonymized=anonymized,
             every_frame=every_frame,
             threads=threads,
             on_progress=on_progress,
@@ -122,6 +136,81 @@ def qualify(
         done = qualification.qualify(references, output, threads=threads, on_progress=on_progress)
     terminal.show_qualification(done, output)
     raise typer.Exit(EXIT_STATUS[done.verdict])
+
+
+def qualify_panel(
+    references: Annotated[
+        list[Path] | None,
+        typer.Argument(metavar="REFERENCE...", help="Folders, each with labels.json and images/."),
+    ] = None,
+    panel: PanelFolder = None,
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", help="Default: --panel.", metavar="DIR")
+    ] = None,
+    detection_only: Annotated[
+        list[Path] | None, option("A reference that leaves some objects unlabelled.", "DIR")
+    ] = None,
+    false_only: Annotated[
+        list[Path] | None, option("One that counts objects which nobody can make out.", "DIR")
+    ] = None,
+    threads: Threads = None,
+) -> None:
+    """Test the blind method's detectors on unmasked pictures. Exit status 1 if one falls short."""
+    _require_extra()
+    from roadveil.terminal import progress
+    from roadveil_verifier import terminal
+    from roadveil_verifier.blind import qualifying
+
+    folder = output or panel
+    if folder is None:
+        raise SetupError("give --panel or -o, for the record")
+    with progress() as on_progress:
+        record = qualifying.qualify_panel(
+            references or [],
+            folder,
+            detection_only=detection_only or [],
+            false_only=false_only or [],
+            panel=panel,
+            threads=threads,
+            on_progress=on_progress,
+        )
+    terminal.show_panel(record, folder)
+    raise typer.Exit(EXIT_STATUS["pass" if record.is_sound else "fail"])
+
+
+def add_model(
+    model_type: Annotated[
+        Literal["yunet", "hyperlpr3", "owlvit", "ultralytics"], typer.Argument(metavar="TYPE")
+    ],
+    source: Annotated[
+        str, typer.Argument(metavar="SOURCE", help="A file, a folder, or hf:OWNER/NAME[/FILE].")
+    ],
+    output: Output,
+    sha256: Annotated[str | None, option("Of the weights. Needed for a hub.", "HEX")] = None,
+    name: Annotated[str | None, option("Default: the type.", "NAME")] = None,
+    threshold: Annotated[float | None, option("The score from which an object counts.")] = None,
+    face: Annotated[list[str] | None, option("A class or prompt that is a face.", "TEXT")] = None,
+    plate: Annotated[list[str] | None, option("One that is a plate.", "TEXT")] = None,
+) -> None:
+    """Put another maker's detector into a folder, for verify --panel or anonymize --model.
+
+    TYPE is yunet, hyperlpr3, owlvit or ultralytics.
+    """
+    from roadveil.terminal import printable
+    from roadveil_verifier.outside import adding
+
+    entry = adding.add_model(
+        model_type,
+        source,
+        output,
+        sha256=sha256,
+        name=name,
+        threshold=threshold,
+        face=face or [],
+        plate=plate or [],
+    )
+    kinds = " and ".join(f"{kind}s" for kind in sorted(set(entry.classes.values())))
+    print(printable(f"Added {entry.file(output)}, for {kinds}. SHA-256: {entry.sha256}"))
 
 
 def demo(output: Output = Path("roadveil-demo")) -> None:

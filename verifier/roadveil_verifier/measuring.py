@@ -24,6 +24,10 @@ _MAX_DEFAULT_THREADS = 8
 """Each needs some 150 MB, and one thread of decoding cannot feed more."""
 
 
+def worker_count(asked: int | None) -> int:
+    return asked or min(usable_cores(), _MAX_DEFAULT_THREADS)
+
+
 def map_shots(
     work: Callable[[Shot], Result],
     sources: Sequence[Source],
@@ -46,7 +50,7 @@ def map_shots(
         item, share = step
         return (work(item), item.place.source, share) if isinstance(item, Shot) else (item, None, 0)
 
-    threads = threads or min(usable_cores(), _MAX_DEFAULT_THREADS)
+    threads = worker_count(threads)
     with prefetch(items(), 2) as ready, map_ahead(done, ready, threads, threads + 1) as results:
         for result, name, share in results:
             if on_progress and name is not None:
@@ -59,15 +63,18 @@ def measure(
     models: Models,
     limits: Limits,
     gallery: Gallery,
+    blind: bool,
     every_frame: bool = False,
     threads: int | None = None,
     on_progress: Progress | None = None,
 ) -> Measured:
-    measured = Measured(every_frame, remarks=list(inventory.remarks), cameras=inventory.cameras)
+    measured = Measured(
+        every_frame, blind, remarks=list(inventory.remarks), cameras=inventory.cameras
+    )
     seen: set[bytes] = set()
 
     def work(shot: Shot) -> Judged | Remark:
-        return judge(shot, models, limits, gallery)
+        return judge(shot, models, limits, gallery, blind)
 
     for result in map_shots(work, inventory.sources, limits, every_frame, threads, on_progress):
         if isinstance(result, Remark):
@@ -80,4 +87,5 @@ def measure(
         else:
             seen.update([result.digest] if result.digest else [])
             measured.judged.append(result)
+    measured.drawn = gallery.drawn
     return measured

@@ -1,11 +1,10 @@
 """A maker's region file: what the vehicle says that it masked. It is a claim, not evidence."""
 
-import csv
 import json
 import re
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from itertools import chain
 from pathlib import Path
@@ -21,6 +20,7 @@ from roadveil_models.coco import kind_named, read_json
 from roadveil_models.errors import InputError
 from roadveil_verifier import shapes
 from roadveil_verifier.documents import blaming, read_text
+from roadveil_verifier.spreadsheets import plain_name, read_table
 
 _ALIASES = {
     "source": "file filename video image 文件 文件名",
@@ -28,6 +28,7 @@ _ALIASES = {
     "time_ms": "timems timestampms ms",
     "frame": "frameid frameindex framenumber 帧 帧号",
     "kind": "class category label type 类别 类型",
+    "method": "style mode 方法 方式 脱敏方式",
     "shape": "shapetype 形状",
     "box": "xyxy",
     "polygon": "points",
@@ -47,8 +48,8 @@ _ALIASES = {
 }
 _KEYS = {word: key for key, words in _ALIASES.items() for word in [key, *words.split()]}
 _ROUND_SHAPES = ("ellipse", "oval", "circle", "椭圆", "圆")
+_SWAP = re.compile(r"[ _-]*(swap(ped)?|synthetic|replace(d|ment)?|替换|合成)$|换脸", re.IGNORECASE)
 _CLOCK = re.compile(r"(?:(\d+):)?(\d+):(\d+(?:\.\d+)?)")
-_MAX_TITLE_LINES = 20
 _EPOCH_S = 1e8
 """No recording is three years long, so a later time is a date."""
 
@@ -59,6 +60,11 @@ class Region:
 
     kind: Kind | None
     shape: shapes.Shape
+    is_swap: bool = False
+    """The maker says that it shows a face or plate that is nobody's."""
+
+
+_Packed = tuple[Kind | None, bytes, bool]
 
 
 class _Row(BaseModel, frozen=True, allow_inf_nan=False, coerce_numbers_to_str=True):
@@ -68,6 +74,7 @@ class _Row(BaseModel, frozen=True, allow_inf_nan=False, coerce_numbers_to_str=Tr
     time: float | None = None
     time_ms: float | None = None
     kind: str | None = None
+    method: str = ""
     shape: str = ""
     box: tuple[float, float, float, float] | None = None
     polygon: list[tuple[float, float]] | list[float] | None = None
@@ -92,13 +99,15 @@ class _Row(BaseModel, frozen=True, allow_inf_nan=False, coerce_numbers_to_str=Tr
     def region(self) -> Region:
         if not self.kind:
             raise ValueError("a region has no class")
-        if kind_named(self.kind) is None and self.kind.lower() != FIXED:
+        kind = kind_named(_SWAP.sub("", self.kind) or self.kind.replace("换", ""))
+        if kind is None and self.kind.lower() != FIXED:
             raise ValueError(f"class {self.kind!r} is not face, plate or {FIXED}")
+        is_swap = any(map(_SWAP.search, (self.kind, self.method.strip())))
         if self.polygon:
-            return Region(kind_named(self.kind), shapes.polygon(self.polygon))
+            return Region(kind, shapes.polygon(self.polygon), is_swap)
         is_round = self.shape.lower().startswith(_ROUND_SHAPES) or (self.rx and not self.shape)
         outline = shapes.ellipse if is_round else shapes.rectangle
-        return Region(kind_named(self.kind), outline(self._box(), self.angle))
+        return Region(kind, outline(self._box(), self.angle), is_swap)
 
     def _box(self) -> tuple[float, ...]:
         width = self.width if self.rx is None else 2 * self.rx
@@ -119,8 +128,8 @@ class _Row(BaseModel, frozen=True, allow_inf_nan=False, coerce_numbers_to_str=Tr
 class Claims:
     """The regions of one picture or camera stream. They are kept as WKB, which is small."""
 
-    by_frame: dict[int, list[tuple[Kind | None, bytes]]] = field(default_factory=dict)
-    by_time: dict[float, list[tuple[Kind | None, bytes]]] = field(default_factory=dict)
+    by_frame: dict[int, list[_Packed]] = field(default_factory=dict)
+    by_time: dict[float, list[_Packed]] = field(default_factory=dict)
     times: list[float] = field(default_factory=list)
 
     def at(self, frame: int, time_s: float, step_s: float) -> list[Region]:
@@ -130,12 +139,16 @@ class Claims:
             after = bisect_left(self.times, time_s)
             nearest = min(self.times[max(after - 1, 0) : after + 1], key=lambda t: abs(t - time_s))
             packed = packed + (self.by_time[nearest] if abs(nearest - time_s) <= step_s / 2 else [])
-        return [Region(kind, shapes.unpacked(wkb)) for kind, wkb in packed]
+        return _unpacked(packed)
 
     def of_picture(self) -> list[Region]:
         """All of them: a picture's time or number only says when it was taken."""
         packed = chain(*self.by_frame.values(), *self.by_time.values())
-        return [Region(kind, shapes.unpacked(wkb)) for kind, wkb in packed]
+        return _unpacked(packed)
+
+
+def _unpacked(packed: Iterable[_Packed]) -> list[Region]:
+    return [Region(kind, shapes.unpacked(wkb), is_swap) for kind, wkb, is_swap in packed]
 
 
 def read_regions(path: Path) -> dict[str, dict[int, Claims]]:
@@ -157,7 +170,7 @@ def read_regions(path: Path) -> dict[str, dict[int, Claims]]:
                 else:
                     raise ValueError("times must count from the video's first frame, not a date")
                 if is_region and (region := row.region()).shape.area:
-                    regions.append((region.kind, region.shape.wkb))
+                    regions.append((region.kind, region.shape.wkb, region.is_swap))
     if not claims:
         raise InputError(f"{path}: lists no picture, frame or region")
     for own in (own for streams in claims.values() for own in streams.values()):
@@ -170,7 +183,8 @@ def _documents(path: Path) -> Iterator[tuple[str, Any]]:
     if path.suffix.lower() == ".json":
         yield "", read_json(path)
     elif path.suffix.lower() in (".csv", ".tsv", ".txt"):
-        yield from _table(path)
+        for place, cells, delimiter in read_table(path, _key, "class"):
+            yield place, {key: _cell(key, text, delimiter) for key, text in cells.items()}
     elif path.suffix.lower() in (".jsonl", ".ndjson"):
         for number, line in enumerate(read_text(path).split("\n"), 1):
             with blaming(f"{path}: line {number}: not JSON"):
@@ -178,37 +192,6 @@ def _documents(path: Path) -> Iterator[tuple[str, Any]]:
             yield f": line {number}", document
     else:
         raise InputError(f"{path}: a region file is .jsonl, .json or .csv")
-
-
-def _table(path: Path) -> Iterator[tuple[str, dict[str, str]]]:
-    """The header is the first line that names the class; a title may stand above it."""
-    lines = read_text(path).splitlines(keepends=True)
-    headers = (
-        (skipped, delimiter)
-        for skipped, line in enumerate(lines[:_MAX_TITLE_LINES])
-        for delimiter in ",;\t"
-        if "kind" in map(_key, line.split(delimiter)) and delimiter in line
-    )
-    skipped, delimiter = next(headers, (0, ""))
-    rows = csv.reader(
-        lines[skipped:], delimiter=delimiter or ",", skipinitialspace=True, strict=True
-    )
-    try:
-        header = next(rows, [])
-        keys = list(map(_key, header))
-        if not delimiter or max(keys.count(key) for key in keys if key) > 1:
-            raise InputError(
-                f"{path}: its first line must name each column once, 'class' among them"
-            )
-        for cells in rows:
-            place = f": line {skipped + rows.line_num}"
-            if "".join(cells[len(header) :]).strip():
-                raise InputError(f"{path}{place}: more cells than columns")
-            if "".join(cells).strip() and cells != header:
-                named = zip(keys, cells, strict=False)
-                yield place, {key: _cell(key, text, delimiter) for key, text in named if key}
-    except csv.Error as error:
-        raise InputError(f"{path}: line {skipped + rows.line_num}: not CSV ({error})") from error
 
 
 def _cell(key: str, text: str, delimiter: str) -> str:
@@ -220,7 +203,7 @@ def _cell(key: str, text: str, delimiter: str) -> str:
 
 
 def _key(name: str) -> str | None:
-    return _KEYS.get("".join(filter(str.isalnum, normalize("NFKC", name).lower())))
+    return _KEYS.get(plain_name(name))
 
 
 def _flattened(document: Any, outer: Mapping[str, Any]) -> Iterator[tuple[dict[str, Any], bool]]:

@@ -8,8 +8,15 @@ from typing import TYPE_CHECKING
 
 from roadveil.terminal import printable, show_error
 from roadveil_models.boxes import Kind
+from roadveil_verifier.blind.standing import (
+    MIN_DETECTIONS,
+    MIN_OBJECTS,
+    RECORD_NAME,
+    Figures,
+    PanelRecord,
+)
 from roadveil_verifier.inputs.remarks import UNJUDGED, Remark
-from roadveil_verifier.report.document import Report
+from roadveil_verifier.report.document import Blind, Report
 from roadveil_verifier.report.words import Words, number, percent
 
 if TYPE_CHECKING:
@@ -25,11 +32,15 @@ def show_verification(done: "Verification", folder: Path) -> None:
     report, words = done.report, Words(done.report.language)
     _show_remarks(report.remarks)
     _show_figures(report)
+    if report.blind:
+        _show_blind(report.blind)
+    print(f"Findings: {len(report.findings):,}.")
     verdict = f"{words['labels']['verdict']}: {words['status'][report.verdict]}"
     print(printable(f"{verdict} ({report.profile.title})"))
     for reason in report.reasons:
         print(printable(f"  - {reason}"))
     print(printable(f"Report: {folder / 'report.html'}"))
+    print(printable(f"Review list: {done.review_list}"))
     if done.automatic_labels:
         print(printable(f"Labels to review: {done.automatic_labels}"))
 
@@ -47,6 +58,37 @@ def show_qualification(done: "Qualification", folder: Path) -> None:
     for test in done.tests:
         print(f"{test.status:<10}  {test.name}: {test.measured} (required: {test.required})")
     print(printable(f"Verdict: {done.verdict}. Details: {folder / 'qualification.json'}"))
+
+
+def show_panel(record: PanelRecord, folder: Path) -> None:
+    """As Markdown tables."""
+    for kind, own in record.kinds.items():
+        print(f"\n| {kind.title()}s | Found | False | Counts | {' | '.join(own.members)} |")
+        print("|---" * (4 + len(own.members)) + "|")
+        for name, figures in own.members.items():
+            shared = [percent(own.shared_misses[name].get(other)) for other in own.members]
+            _show_member(name, figures, "yes" if figures.qualifies else "no", *shared)
+        verdict = f"{'beats' if own.beats_best else 'does not beat'} {own.best}"
+        _show_member("all together", own.fused, verdict, *[""] * len(own.members))
+    print("\nThe last columns are the misses that two share, of those that either has.")
+    print(f"To count takes {MIN_OBJECTS} objects and {MIN_DETECTIONS} detections or more.")
+    print(printable(f"Record: {folder / RECORD_NAME}"))
+
+
+def _show_member(name: str, figures: Figures, *cells: str) -> None:
+    found = f"{percent(figures.detection_rate)} of {figures.objects}"
+    false = f"{percent(figures.false_rate, round_up=True)} of {figures.detections}"
+    print(f"| {' | '.join([name, found, false, *cells])} |")
+
+
+def _show_blind(blind: Blind) -> None:
+    for name, own in ("one", blind.method_one), ("two", blind.method_two):
+        print(f"Method {name}: {own.failed:,} of {own.samples:,} fail, {own.doubtful:,} doubtful.")
+    for seat in blind.panel:
+        if seat.status != "qualified":
+            cause = seat.detail or f"{seat.status}; see roadveil qualify-panel"
+            warning = f"warning: {seat.name} does not count for {seat.kind}s: {cause}"
+            print(printable(warning), file=sys.stderr)
 
 
 def show_demo(made: "Demo") -> None:

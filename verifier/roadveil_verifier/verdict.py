@@ -6,11 +6,12 @@ from dataclasses import dataclass
 from roadveil_models.boxes import Kind
 from roadveil_verifier.inputs.remarks import UNJUDGED, Remark
 from roadveil_verifier.metrics.rates import Rate
-from roadveil_verifier.models import FACE_MODELS, OCR_MODELS
 from roadveil_verifier.profiles import PROJECT_DEFAULT, Limit, Limits, Profile
 from roadveil_verifier.record import Record
 from roadveil_verifier.report.document import (
+    Blind,
     Clause,
+    Failures,
     Finding,
     GroundTruth,
     KindFigures,
@@ -18,8 +19,9 @@ from roadveil_verifier.report.document import (
     Status,
     Verdict,
 )
+from roadveil_verifier.review.decisions import Answer
 
-_FOUNDATIONS = ("sample", "objects", "camera", "review")
+_FOUNDATIONS = ("sample", "objects", "camera", "review", "detectors", "missing_members")
 """Without these the figures are not the standard's, so they can fail nobody."""
 _SECONDS_TOLERANCE = 0.05
 """A clip cut to ten seconds at 29.97 frames a second may be a frame short."""
@@ -28,22 +30,31 @@ _SECONDS_TOLERANCE = 0.05
 @dataclass(frozen=True)
 class Evidence:
     figures: GroundTruth
+    blind: Blind | None
     sample: Sample
     findings: Sequence[Finding]
+    viewed: Sequence[Answer]
+    """What reviewers said of whole pictures."""
+    unplaced_leaks: int
+    """Those that a reviewer confirmed, under an ID that this run does not have."""
+    face_models: Sequence[str]
+    ocr_models: Sequence[str]
     remarks: Sequence[Remark]
     record: Record
     data_id: str
 
 
 def clauses(evidence: Evidence, profile: Profile) -> list[Clause]:
-    limits = profile.limits
+    limits, blind = profile.limits, evidence.blind
+    is_blind = profile.method == "blind"
     return [
-        *(c for kind in Kind for c in _rates(kind, getattr(evidence.figures, kind.label), profile)),
-        _findings(evidence),
+        *(_by_blind_methods(evidence, limits) if is_blind else _by_objects(evidence, profile)),
+        *(_panel(blind, limits) if blind else ()),
+        *_open_questions(evidence),
         *_unidentifiability(evidence, limits),
         *_sample(evidence.sample, limits),
         *_cameras(evidence.sample, limits),
-        _none_allowed("review", evidence.sample.unreviewed),
+        *(() if is_blind else [_none_allowed("review", evidence.sample.unreviewed)]),
         _none_allowed("unjudged", sum(remark.code in UNJUDGED for remark in evidence.remarks)),
         *_deletions(evidence, limits),
     ]
@@ -102,8 +113,51 @@ def _rates(kind: Kind, figures: KindFigures, profile: Profile) -> Iterator[Claus
         yield _at_least("mean_iou", kind.label, figures.mean_iou, limits.mean_iou, "fail")
 
 
-def _findings(evidence: Evidence) -> Clause:
-    return _none_allowed("findings", sum(not f.dismissed for f in evidence.findings), "fail")
+def _by_objects(evidence: Evidence, profile: Profile) -> Iterator[Clause]:
+    """A bare object is a miss, which the rate has counted, so only findings on hits count here."""
+    for kind in Kind:
+        yield from _rates(kind, getattr(evidence.figures, kind.label), profile)
+    standing = sum(finding.on_hit and finding.stands for finding in evidence.findings)
+    yield _none_allowed("findings", standing + evidence.viewed.count("leak"), "fail")
+
+
+def _by_blind_methods(evidence: Evidence, limits: Limits) -> Iterator[Clause]:
+    assert evidence.blind
+    yield _failure_rate("method_one", evidence.blind.method_one, limits.method_one_failure_rate)
+    yield _failure_rate("method_two", evidence.blind.method_two, limits.method_two_failure_rate)
+    if evidence.blind.viewed.samples:
+        yield _failure_rate("viewed_bare", evidence.blind.viewed, limits.method_one_failure_rate)
+    yield _none_allowed("undecided", sum(f.stands and not f.decision for f in evidence.findings))
+
+
+def _failure_rate(name: str, failures: Failures, limit: Limit) -> Clause:
+    """Doubtful findings fail nobody, and let nobody pass."""
+    is_over = (Rate(failures.failed, failures.samples).value or 0) > limit.value
+    is_met = failures.failure_rate is not None and failures.failure_rate <= limit.value
+    return Clause(
+        name=name,
+        clause=limit.clause,
+        status=_status(is_met, "fail" if is_over else "incomplete"),
+        required={"value": limit.value},
+        measured={"value": failures.failure_rate},
+    )
+
+
+def _panel(blind: Blind, limits: Limits) -> Iterator[Clause]:
+    """Detectors differ if their architecture families do."""
+    for kind in Kind:
+        counted = (s for s in blind.panel if s.kind == kind.label and s.status == "qualified")
+        families = _distinct([seat.family for seat in counted], ())
+        yield _at_least("detectors", kind.label, families, limits.detectors, "incomplete")
+    if missing := {seat.name for seat in blind.panel if seat.status == "missing"}:
+        yield _none_allowed("missing_members", len(missing))
+
+
+def _open_questions(evidence: Evidence) -> Iterator[Clause]:
+    if swaps := [finding for finding in evidence.findings if finding.check == "declared-swap"]:
+        yield _none_allowed("swaps", sum(not swap.decision for swap in swaps))
+    if evidence.unplaced_leaks:
+        yield _none_allowed("unplaced_leaks", evidence.unplaced_leaks)
 
 
 def _unidentifiability(evidence: Evidence, limits: Limits) -> Iterator[Clause]:
@@ -116,9 +170,9 @@ def _unidentifiability(evidence: Evidence, limits: Limits) -> Iterator[Clause]:
     else:
         test = None
     counts = {
-        "face_models": _distinct(FACE_MODELS, test.face_models if test else ()),
-        "ocr_models": _distinct(OCR_MODELS, test.ocr_models if test else ()),
-        "viewed_pictures": test.pictures_viewed if test else 0,
+        "face_models": _distinct(evidence.face_models, test.face_models if test else ()),
+        "ocr_models": _distinct(evidence.ocr_models, test.ocr_models if test else ()),
+        "viewed_pictures": max(len(evidence.viewed), test.pictures_viewed if test else 0),
     }
     for name, count in counts.items():
         if (limit := getattr(limits, name)).value:

@@ -14,7 +14,7 @@ from roadveil_verifier.inputs.remarks import UNJUDGED
 from roadveil_verifier.inputs.sources import take_inventory
 from roadveil_verifier.labels import read_labels
 from roadveil_verifier.measuring import measure
-from roadveil_verifier.models import Models
+from roadveil_verifier.models import load_models
 from roadveil_verifier.profiles import DEFAULT_PROFILE, read_profile
 from roadveil_verifier.record import Record
 from roadveil_verifier.regions import read_regions
@@ -23,6 +23,8 @@ from roadveil_verifier.report.building import build_report
 from roadveil_verifier.report.document import Language, Report
 from roadveil_verifier.report.pdf import check_pdf
 from roadveil_verifier.report.words import Words
+from roadveil_verifier.review.decisions import read_decisions
+from roadveil_verifier.review.listing import write_review
 
 PathLike = str | os.PathLike[str]
 
@@ -32,6 +34,8 @@ class Verification:
     report: Report
     automatic_labels: Path | None
     """Where they were written for review, if any were made."""
+    review_list: Path
+    """Filled in, it is `decisions` for the next run."""
 
 
 def as_paths(given: PathLike | Sequence[PathLike]) -> list[Path]:
@@ -49,6 +53,9 @@ def verify(
     labels: PathLike | None = None,
     masks: PathLike | None = None,
     profile: PathLike = DEFAULT_PROFILE,
+    blind: bool = False,
+    panel: PathLike | None = None,
+    decisions: PathLike | None = None,
     record: Record | None = None,
     language: Language = "en",
     every_frame: bool = False,
@@ -56,18 +63,21 @@ def verify(
     threads: int | None = None,
     on_progress: Progress | None = None,
 ) -> Verification:
-    """Judge pictures, videos or folders against their objects, and write the report into `output`.
+    """Judge pictures, videos or folders, and write the report into `output`.
 
-    The objects come from `labels`, or else from the lab's detector on `original`. `masks` is the
-    maker's region file. A file that cannot be read or paired is named in `report.remarks` and
-    stands in the way of a pass. Raises `RoadveilError` if nothing at all can be judged.
+    The objects come from `labels`, or else from the lab's detector on `original`, or else from the
+    blind search, which `blind` adds to either. `panel` is a folder of further detectors for it.
+    `masks` is the maker's region file, and `decisions` a review list that a person filled in.
+    A file that cannot be read or paired is named in `report.remarks` and stands in the way of a
+    pass. Raises `RoadveilError` if nothing at all can be judged.
     """
-    if original is None and labels is None:
-        raise SetupError("give --original or --labels; verifying with neither is not built yet")
     if language not in get_args(Language):
         raise SetupError(f"language {language!r} is not one of: {', '.join(get_args(Language))}")
     folder, region_file = Path(output), Path(masks) if masks else None
     rules = read_profile(os.fspath(profile))
+    blind = blind or bool(panel) or rules.method == "blind" or not (original or labels)
+    decision_file = Path(decisions) if decisions else None
+    decided = read_decisions(decision_file) if decision_file else {}
     label_set = read_labels(Path(labels)) if labels else None
     label_files = label_set.files if label_set else []
     inventory = take_inventory(
@@ -79,16 +89,21 @@ def verify(
     )
     if pdf:
         check_pdf(language)
-    files.prepare_folder(folder, [*label_files, *filter(None, [region_file])])
+    files.prepare_folder(folder, [*label_files, *filter(None, [region_file, decision_file])])
 
-    models, gallery = Models(), Gallery()
-    digests = hashes(inventory.sources, label_files, region_file, models.files, rules)
-    measured = measure(inventory, models, rules.limits, gallery, every_frame, threads, on_progress)
+    models = load_models(Path(panel) if panel else None)
+    digests = hashes(
+        inventory.sources, label_files, region_file, decision_file, models.files, rules
+    )
+    gallery = Gallery(digests.data_id, rules)
+    measured = measure(
+        inventory, models, rules.limits, gallery, blind, every_frame, threads, on_progress
+    )
     if not measured.judged:
         first = min(measured.remarks, key=lambda remark: remark.code not in UNJUDGED)
         raise InputError(f"nothing could be judged. {Words('en').remark(first)}")
-    report = build_report(measured, digests, rules, record or Record(), language)
+    report = build_report(measured, models, digests, rules, record or Record(), decided, language)
     automatic = [each.automatic_labels for each in measured.judged if each.automatic_labels]
     labels_file = files.write_labels(automatic, folder) if automatic else None
     files.write_report(report, gallery.exhibits, folder, pdf)
-    return Verification(report, labels_file)
+    return Verification(report, labels_file, write_review(report, gallery, folder))

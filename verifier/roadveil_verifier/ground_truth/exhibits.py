@@ -1,31 +1,77 @@
-"""The gallery: close-ups of findings, misses and false masks. The largest of each are kept."""
+"""Pictures for people: close-ups of findings, misses and false masks, and the random sample."""
 
 import threading
-from collections.abc import Sequence
-from typing import get_args
+from bisect import insort
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any, Generic, TypeVar
 
 import cv2
 import numpy as np
 
-from roadveil_models.boxes import Kind, Pixels
+from roadveil_models.boxes import Pixels
 from roadveil_verifier import shapes
 from roadveil_verifier.ground_truth.results import Check, Exhibit, Judged, Topic
+from roadveil_verifier.ids import finding_id, picture_id
 from roadveil_verifier.inputs.shots import Place
 from roadveil_verifier.labels.objects import Label
+from roadveil_verifier.profiles import Profile
+
+Kept = TypeVar("Kept")
 
 MAX_EXHIBITS = 60
-"""For each topic."""
+"""For each topic, in the report."""
+_MAX_REVIEWED = 2000
+"""Findings that get a picture for the review."""
 _SIDE = 176
 _CONTEXT = 1.9
 _OBJECT_BGR, _MASK_BGR = (60, 220, 60), (0, 170, 255)
 
 
+class _First(Generic[Kept]):
+    """Those of lowest rank. What would not be kept is not made."""
+
+    def __init__(self, count: int) -> None:
+        self._count, self._lock = count, threading.Lock()
+        self._ranked: list[tuple[Any, Kept]] = []
+
+    def offer(self, rank: Any, make: Callable[[], Kept]) -> None:
+        if len(self._ranked) < self._count or (self._ranked and rank < self._ranked[-1][0]):
+            made = make()
+            with self._lock:
+                insort(self._ranked, (rank, made), key=lambda pair: pair[0])
+                del self._ranked[self._count :]
+
+    @property
+    def kept(self) -> list[Kept]:
+        return [made for _, made in self._ranked]
+
+
 class Gallery:
     """Several threads may offer at once. What is kept does not depend on their order."""
 
-    def __init__(self) -> None:
-        self._lock = threading.Lock()
-        self.exhibits: dict[Topic, list[Exhibit]] = {topic: [] for topic in get_args(Topic)}
+    def __init__(self, data_id: str, profile: Profile) -> None:
+        self._data_id, self._draws_hits_first = data_id, profile.method == "ground-truth"
+        self._drawn = _First[tuple[Place, bytes]](round(profile.limits.viewed_pictures.value))
+        self._topics: dict[Topic, _First[Exhibit]] = {
+            "finding": _First(_MAX_REVIEWED),
+            "miss": _First(MAX_EXHIBITS),
+            "false_mask": _First(MAX_EXHIBITS),
+        }
+
+    @property
+    def exhibits(self) -> dict[Topic, list[Exhibit]]:
+        return {topic: first.kept[:MAX_EXHIBITS] for topic, first in self._topics.items()}
+
+    @property
+    def drawn(self) -> list[Place]:
+        return sorted((place for place, _ in self._drawn.kept), key=lambda place: place.key)
+
+    def review_pictures(self) -> dict[str, bytes]:
+        """JPEG, by the ID of a finding or a random picture."""
+        findings = self._topics["finding"].kept
+        close = {finding_id(self._data_id, e.place, e.box, e.check): e.jpeg for e in findings}
+        return close | {picture_id(self._data_id, place): jpeg for place, jpeg in self._drawn.kept}
 
     def offer(
         self,
@@ -35,48 +81,38 @@ class Gallery:
         anonymized: Pixels,
         original: Pixels | None,
     ) -> None:
-        def add(
-            topic: Topic,
-            kind: Kind | None,
-            box: shapes.Box,
-            coverage: float | None,
-            check: Check | None,
-        ) -> None:
-            kept = self.exhibits[topic]
-            if len(kept) == MAX_EXHIBITS and _rank(box, judged.place) > _rank(
-                kept[-1].box, kept[-1].place
-            ):
-                return
-            views = [
-                _close_up(p, box, labels, painted if p is anonymized else ()) for p in pictures
-            ]
-            jpeg = cv2.imencode(".jpg", np.hstack(views), [cv2.IMWRITE_JPEG_QUALITY, 88])[
-                1
-            ].tobytes()
-            exhibit = Exhibit(topic, judged.place, kind, box, coverage, check, jpeg)
-            with self._lock:
-                ranked = sorted(
-                    [*self.exhibits[topic], exhibit], key=lambda e: _rank(e.box, e.place)
-                )
-                self.exhibits[topic] = ranked[:MAX_EXHIBITS]
+        place = judged.place
 
-        pictures = [anonymized] if original is None else [original, anonymized]
+        def exhibit(box: shapes.Box, coverage: float | None, check: Check | None) -> Exhibit:
+            before = [] if original is None else [_close_up(original, box, labels, ())]
+            views = np.hstack([*before, _close_up(anonymized, box, labels, painted)])
+            return Exhibit(place, box, coverage, check, _jpeg(views))
+
+        def add(
+            topic: Topic, box: shapes.Box, *details: Any, confidence: float | None = None
+        ) -> None:
+            area = (box[2] - box[0]) * (box[3] - box[1])
+            rank = -(1 if confidence is None else confidence), -area, place.key, box
+            self._topics[topic].offer(rank, partial(exhibit, box, *details))
+
+        for flag in judged.flags:
+            add("finding", flag.box, flag.coverage, flag.check, confidence=flag.confidence)
         for found in judged.objects:
-            if found.check or (found.qualifies and not found.is_hit):
-                add(
-                    "finding" if found.check else "miss",
-                    found.kind,
-                    found.box,
-                    found.coverage,
-                    found.check,
-                )
+            if found.qualifies and not found.is_hit and not found.check:
+                add("miss", found.box, found.coverage, None)
         for mask in judged.masks:
             if mask.is_false:
-                add("false_mask", mask.kind, mask.box, None, None)
+                add("false_mask", mask.box, None, None)
+        # Drawn by the data's own ID, so that nobody chooses them.
+        is_last = self._draws_hits_first and not any(
+            o.qualifies and o.is_hit for o in judged.objects
+        )
+        lot = is_last, picture_id(self._data_id, place)
+        self._drawn.offer(lot, lambda: (place, _jpeg(anonymized)))
 
 
-def _rank(box: shapes.Box, place: Place) -> tuple[int, str, int, int, shapes.Box]:
-    return (box[0] - box[2]) * (box[3] - box[1]), place.source, place.stream, place.frame, box
+def _jpeg(bgr: Pixels) -> bytes:
+    return cv2.imencode(".jpg", bgr, [cv2.IMWRITE_JPEG_QUALITY, 90])[1].tobytes()
 
 
 def _close_up(

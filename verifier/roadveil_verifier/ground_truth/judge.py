@@ -9,16 +9,18 @@ import numpy as np
 from roadveil_models.boxes import Kind, Pixels
 from roadveil_models.errors import InputError
 from roadveil_verifier import shapes
+from roadveil_verifier.blind.search import BlindSearch, search_blind
 from roadveil_verifier.ground_truth.comparable import Comparable, comparable, is_blank
 from roadveil_verifier.ground_truth.exhibits import Gallery
+from roadveil_verifier.ground_truth.flags import credible_swaps, flags, with_swaps
 from roadveil_verifier.ground_truth.leaks import failed_checks
 from roadveil_verifier.ground_truth.masks import Masks, separate
-from roadveil_verifier.ground_truth.painted import find_painted
-from roadveil_verifier.ground_truth.results import Judged, MaskResult, ObjectResult
+from roadveil_verifier.ground_truth.painted import find_painted, overlooked, united
+from roadveil_verifier.ground_truth.results import BARE, Judged, MaskResult, ObjectResult
 from roadveil_verifier.inputs.remarks import NotJudged, Remark
-from roadveil_verifier.inputs.shots import Shot
+from roadveil_verifier.inputs.shots import Place, Shot
 from roadveil_verifier.labels.automatic import label_shot
-from roadveil_verifier.labels.objects import Label
+from roadveil_verifier.labels.objects import Label, PictureLabels
 from roadveil_verifier.labels.placing import placed, qualifies
 from roadveil_verifier.metrics.overlap import overlap
 from roadveil_verifier.metrics.sharpness import sharpness
@@ -30,29 +32,34 @@ from roadveil_verifier.regions import Region
 _UNMASKED_COVERAGE = 0.1
 
 
-def judge(shot: Shot, models: Models, limits: Limits, gallery: Gallery | None) -> Judged | Remark:
-    """Gives a remark if the shot cannot be judged. Several threads may call it at once."""
-    frame = None if shot.place.time_s is None else shot.place.frame
+def judge(
+    shot: Shot, models: Models, limits: Limits, gallery: Gallery | None, blind: bool
+) -> Judged | Remark:
+    """Gives a remark if the shot cannot be judged. Several threads may call it at once.
+
+    `blind` adds the blind search, which a shot with neither original nor labels must have.
+    """
+    frame = shot.place.video_frame
     try:
-        return _judge(shot, models, limits, gallery)
+        return _judge(shot, models, limits, gallery, blind)
     except NotJudged as cause:
         return Remark(cause.code, shot.place.source, frame, cause.detail)
     except InputError as error:
         return Remark("unreadable", shot.place.source, frame, str(error))
 
 
-def _judge(shot: Shot, models: Models, limits: Limits, gallery: Gallery | None) -> Judged:
+def _judge(
+    shot: Shot, models: Models, limits: Limits, gallery: Gallery | None, blind: bool
+) -> Judged:
     anonymized, original = (load() if load else None for load in (shot.anonymized, shot.original))
     if anonymized is not None and is_blank(anonymized):
         anonymized = None  # Blanking a picture is deleting it.
-    pair = None if anonymized is None or original is None else comparable(anonymized, original)
     scene = anonymized if original is None else original
-    size_wh = None if scene is None else (scene.shape[1], scene.shape[0])
-    given = shot.labels
-    if given is None:
-        assert original is not None
-        given = label_shot(shot.place, original, models, limits)
-    labels = placed(given, size_wh)
+    pair = None if anonymized is None or original is None else comparable(anonymized, original)
+    shown = pair.anonymized if pair else anonymized
+    search = search_blind(shown, models, limits) if blind and shown is not None else None
+    given = shot.labels or _proposed(shot.place, original, search, models, limits)
+    labels = placed(given, None if scene is None else (scene.shape[1], scene.shape[0]))
     judged = Judged(
         place=shot.place,
         in_sample=shot.in_sample,
@@ -62,20 +69,27 @@ def _judge(shot: Shot, models: Models, limits: Limits, gallery: Gallery | None) 
         digest=_digest(scene) if shot.place.time_s is None else None,
         automatic_labels=None if shot.labels else given,
     )
-    if anonymized is None:
+    if shown is None:
         return judged
 
-    painted, masks = _masks(shot, anonymized, pair, labels, models)
-    shown = pair.anonymized if pair else anonymized
+    claims = _placed_claims(shot, shown, pair)
+    painted = _painted(shown, pair, search, labels, claims, models)
+    masks = separate(painted, claims, labels)
     objects = _covered(judged.objects, labels, painted, masks, limits)
     hits = [row for row, found in enumerate(objects) if found.qualifies and found.is_hit]
     checks = failed_checks([labels[row] for row in hits], shown, original, models)
     for row, check in zip(hits, checks, strict=True):
         objects[row] = replace(objects[row], check=check)
+    swaps = credible_swaps(masks.claimed, objects, labels, original is not None)
+    objects = with_swaps(objects, labels, swaps)
+    sighted = search.sightings if search else []
     judged = replace(
         judged,
         objects=objects,
         masks=_mask_results(masks, labels),
+        flags=flags(objects, sighted, swaps),
+        sighted=sum(each.is_large for each in sighted),
+        sighted_masked=sum(each.is_large and each.flag.check not in BARE for each in sighted),
         unconfirmed_regions=[shapes.box_of(claim.shape) for claim in masks.unconfirmed],
     )
     judged = _with_similarity(judged, labels, painted, pair) if pair else judged
@@ -102,21 +116,47 @@ def _as_deleted(label: Label, limits: Limits) -> ObjectResult:
     )
 
 
-def _masks(
-    shot: Shot, anonymized: Pixels, pair: Comparable | None, labels: list[Label], models: Models
-) -> tuple[list[shapes.Shape], Masks]:
-    """The painted areas, and the single masks in them."""
-    claims = shot.claims or []
+def _proposed(
+    place: Place,
+    original: Pixels | None,
+    search: BlindSearch | None,
+    models: Models,
+    limits: Limits,
+) -> PictureLabels:
+    if original is not None:
+        return label_shot(place, original, models, limits)
+    return (
+        search.labels(place)
+        if search
+        else PictureLabels(place.source, [], place.video_frame, place.stream)
+    )
+
+
+def _placed_claims(shot: Shot, shown: Pixels, pair: Comparable | None) -> list[Region]:
+    factors, size_wh = pair.from_anonymized_xy if pair else 1, (shown.shape[1], shown.shape[0])
+    claims = (
+        replace(claim, shape=shapes.within(shapes.scaled(claim.shape, factors), size_wh))
+        for claim in shot.claims or []
+    )
+    return [claim for claim in claims if claim.shape.area]
+
+
+def _painted(
+    shown: Pixels,
+    pair: Comparable | None,
+    search: BlindSearch | None,
+    labels: list[Label],
+    claims: list[Region],
+    models: Models,
+) -> list[shapes.Shape]:
     if pair:
         painted = find_painted(models.finder, pair.small_anonymized, pair.small_original)
         to_original = np.divide(pair.original.shape[1::-1], pair.small_original.shape[1::-1])
-        painted = [shapes.scaled(area, to_original) for area in painted]
-        claims = [Region(c.kind, shapes.scaled(c.shape, pair.from_anonymized_xy)) for c in claims]
-    else:
-        painted = find_painted(models.finder, anonymized, None, [label.shape for label in labels])
-    height, width = (pair.original if pair else anonymized).shape[:2]
-    claims = [Region(claim.kind, shapes.within(claim.shape, (width, height))) for claim in claims]
-    return painted, separate(painted, [claim for claim in claims if claim.shape.area], labels)
+        return [shapes.scaled(area, to_original) for area in painted]
+    painted = search.painted if search else find_painted(models.finder, shown, None)
+    # No pixel tells a swap without its original, so it is taken on trust and put to a person.
+    swapped = [claim.shape for claim in claims if claim.is_swap]
+    return united([*painted, *swapped, *overlooked(painted, labels, shown, models.inspector)])
 
 
 def _covered(

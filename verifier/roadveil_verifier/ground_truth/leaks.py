@@ -1,16 +1,19 @@
 """Whether an object that counts as covered can still be detected or read."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import cv2
 import numpy as np
 from scipy import fft
 
-from roadveil_models.boxes import Detections, Floats, Kind, Pixels, sizes_wh
+from roadveil_models.boxes import Floats, Kind, Pixels, sizes_wh
 from roadveil_models.yuv import Yuv
 from roadveil_verifier import shapes
+from roadveil_verifier.blind.members import close_look
 from roadveil_verifier.ground_truth.results import Check
 from roadveil_verifier.labels.objects import Label
+from roadveil_verifier.labels.placing import places_of
 from roadveil_verifier.metrics.similarity import correlations
 from roadveil_verifier.models import Models
 from roadveil_verifier.ocr import characters_in_common, plain_text, plate_crop
@@ -21,8 +24,8 @@ _SHOWS_UNCOMPARED = 0.9
 _STROKES_KEPT = 0.58
 _SOME_STROKES_KEPT = 0.42
 _FLAT_LEVELS = 3
-_FACE_ASPECT = 1.25
-"""Height over width with the forehead, which is the box that the network knows."""
+_DETECTED = 1
+"""A face model's margin. At 0, the head around one sound mask in 140 is taken for a face."""
 _MIN_CHARACTERS = 4
 _DEBLUR_SIGMAS = (2.5, 4.0)
 """In a crop 48 px high. Anyone can sharpen a picture before reading it."""
@@ -45,7 +48,8 @@ def _failed_check(
     hit: Label, anonymized: Pixels, original: Pixels | None, models: Models
 ) -> Check | None:
     if hit.kind == Kind.FACE:
-        return "face-detected" if shows(hit, anonymized, models) >= _SHOWS else None
+        is_seen = _is_detected(hit, anonymized, models) or shows(hit, anonymized, models) >= _SHOWS
+        return "face-detected" if is_seen else None
     after = plate_crop(anonymized, hit.shape)
     before = None if original is None else plate_crop(original, hit.shape)
     if _is_read(hit, before, after, models):
@@ -70,28 +74,30 @@ def shows(hit: Label, bgr: Pixels, models: Models) -> float:
 
     What remains with the object gone comes from the head or bumper around it.
     """
-    box = (
-        _with_forehead(np.array(hit.shape.bounds))
-        if hit.kind == Kind.FACE
-        else np.array(hit.shape.bounds)
-    )
-    reach = sizes_wh(box).max() * 0.7
-    left, top, right, bottom = (box + reach * np.array([-1, -1, 1, 1])).round().clip(0).astype(int)
-    seen = bgr[top:bottom, left:right]
-    place = Detections((box - (left, top) * 2)[None], np.array([hit.kind]), np.ones(1))
+    seen, moved = _surroundings(hit, bgr, 0.7)
+    place = places_of([moved])
     belief = float(models.labeller.look_at(Yuv.from_bgr(seen), place).shows[0])
     if belief < _SHOWS:
         return belief
     covered = seen.copy()
-    inside = shapes.draw([shapes.moved(hit.shape, (-left, -top))], (seen.shape[1], seen.shape[0]))
+    inside = shapes.draw([moved.shape], (seen.shape[1], seen.shape[0]))
     covered[inside > 0] = 0
     return belief - float(models.labeller.look_at(Yuv.from_bgr(covered), place).shows[0])
 
 
-def _with_forehead(box: Floats) -> Floats:
-    width, height = sizes_wh(box)
-    lacking = min(max(width * _FACE_ASPECT - height, 0), height * 0.3)
-    return np.array([box[0], box[1] - lacking, box[2], box[3]])
+def _surroundings(hit: Label, bgr: Pixels, lengths: float) -> tuple[Pixels, Label]:
+    """The pixels within so many of its lengths of a hit, and the hit among them."""
+    [box] = places_of([hit]).xyxy
+    reach = sizes_wh(box).max() * lengths
+    left, top, right, bottom = (box + reach * np.array([-1, -1, 1, 1])).round().clip(0).astype(int)
+    return bgr[top:bottom, left:right], replace(hit, shape=shapes.moved(hit.shape, (-left, -top)))
+
+
+def _is_detected(hit: Label, bgr: Pixels, models: Models) -> bool:
+    """The standard's own test: does either of two face models still find a face?"""
+    seen, place = _surroundings(hit, bgr, 1.5)
+    close_ups = close_look(Yuv.from_bgr(seen), places_of([place]))
+    return any(member.margins(close_ups, None)[0] >= _DETECTED for member in models.face_models)
 
 
 def _is_read(hit: Label, before: Pixels | None, after: Pixels, models: Models) -> bool:
@@ -99,19 +105,20 @@ def _is_read(hit: Label, before: Pixels | None, after: Pixels, models: Models) -
     truth = plain_text(hit.attributes.text or "")
     if len(truth) < _MIN_CHARACTERS:
         if before is None:
-            return models.reader.read(after).is_plate
+            return any(reader.read(after).is_plate for reader in models.readers)
         reading = models.reader.read(before)
         if not reading.is_plate:
             return False
         truth = reading.text
     needed = len(truth) - (len(truth) > 5)
-    readings = (models.reader.read(version).text for version in _sharpened(after))
+    tries = [(reader, after) for reader in models.readers]
+    tries += [(models.reader, version) for version in _sharpened(after)]
+    readings = (reader.read(version).text for reader, version in tries)
     return any(characters_in_common(text, truth) >= needed for text in readings)
 
 
 def _sharpened(crop: Pixels) -> Iterator[Pixels]:
-    """The crop as it is, then with a Gaussian blur undone by Wiener's filter."""
-    yield crop
+    """The crop with a Gaussian blur undone by Wiener's filter."""
     grey = cv2.cvtColor(crop, cv2.COLOR_BGR2GRAY)
     spectrum = fft.dctn(grey.astype(np.float32))
     down, across = (np.pi * np.arange(length) / length for length in grey.shape)

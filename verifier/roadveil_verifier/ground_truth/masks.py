@@ -1,7 +1,7 @@
 """From painted areas to single masks with a class, with the help of a maker's regions if any."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import shapely
@@ -35,7 +35,7 @@ def separate(painted: Sequence[Shape], claims: Sequence[Region], labels: Sequenc
     confirmed = [
         claim for claim, share in zip(claims, shares, strict=True) if share >= _CONFIRMED_SHARE
     ]
-    claimed = [Region(claim.kind, claim.shape.intersection(everything)) for claim in confirmed]
+    claimed = [replace(claim, shape=claim.shape.intersection(everything)) for claim in confirmed]
     explained = overlap(painted, [claim.shape for claim in confirmed]).coverage
     unclaimed = [
         part

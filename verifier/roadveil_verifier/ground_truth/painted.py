@@ -7,9 +7,15 @@ import numpy as np
 import shapely
 
 from roadveil_models.boxes import Flags, Pixels
+from roadveil_models.close_look import CloseUps
+from roadveil_models.detector import SURE
+from roadveil_models.inspector import Inspector
 from roadveil_models.mask_finder import MaskFinder
 from roadveil_models.yuv import Yuv
 from roadveil_verifier import shapes
+from roadveil_verifier.labels.objects import Label
+from roadveil_verifier.labels.placing import places_of
+from roadveil_verifier.metrics.overlap import overlap
 
 _MIN_AREA = 30
 _SURE_LOGIT = 8
@@ -18,15 +24,12 @@ _FEATURELESS_LEVELS = 2.0
 _MIN_CHANGE_LEVELS = 5
 _MIN_CHANGE_RATIO = 1.4
 _SURROUNDINGS = 24
-_PLAIN_LEVELS = 2
-_PLAIN_SHARE = 0.55
+_WHOLLY_PAINTED = 0.8
+_OVERLOOKED_COVERAGE = 0.6
 
 
 def find_painted(
-    finder: MaskFinder,
-    anonymized: Pixels,
-    original: Pixels | None,
-    objects: Sequence[shapes.Shape] = (),
+    finder: MaskFinder, anonymized: Pixels, original: Pixels | None
 ) -> list[shapes.Shape]:
     """One outline for each connected area. Both pictures are BGR, of one size."""
     size_wh = anonymized.shape[1], anonymized.shape[0]
@@ -35,8 +38,6 @@ def find_painted(
     packed = after.packed(size_wh)
     logits = finder.logits(packed, before)
     is_painted = _decided(logits)
-    for shape in objects if original is None else ():
-        _add_plain_fill(is_painted, after.y, shapes.box_of(shape))
     contours, tree = cv2.findContours(is_painted, cv2.RETR_CCOMP, cv2.CHAIN_APPROX_SIMPLE)
     large = [row for row, contour in enumerate(contours) if cv2.contourArea(contour) >= _MIN_AREA]
     parents = {row: tree[0, row, 3] for row in large}
@@ -45,6 +46,26 @@ def find_painted(
         if before is None or _has_changed(before, packed, is_painted, contours[row]):
             holes = (contours[hole] for hole in large if parents[hole] == row)
             areas.append(_outline(contours[row], [h for h in holes if _has_features(after.y, h)]))
+    return united(areas)
+
+
+def overlooked(
+    painted: Sequence[shapes.Shape], labels: Sequence[Label], bgr: Pixels, inspector: Inspector
+) -> list[shapes.Shape]:
+    """The objects that the inspector sees wholly hidden where the mask finder sees no mask.
+
+    With no original, black on a dark bumper or a blur on a plain one has next to no edge.
+    """
+    coverage = overlap([label.shape for label in labels], painted).coverage
+    doubtful = [labels[row] for row in np.flatnonzero(coverage < _OVERLOOKED_COVERAGE).tolist()]
+    if not doubtful:
+        return []
+    seen = inspector.inspect(CloseUps(Yuv.from_bgr(bgr), places_of(doubtful)))
+    is_hidden = (seen.painted >= _WHOLLY_PAINTED) & (seen.shows < SURE)
+    return [doubtful[row].shape for row in np.flatnonzero(is_hidden)]
+
+
+def united(areas: Sequence[shapes.Shape]) -> list[shapes.Shape]:
     return list(shapely.get_parts(shapely.union_all(areas))) if areas else []
 
 
@@ -58,20 +79,6 @@ def _decided(logits: Pixels) -> Pixels:
             if own[is_inside & (own > 0)].mean() < _SURE_LOGIT:
                 is_painted[place][is_inside & (own < _SURE_LOGIT * 1.5)] = 0
     return is_painted
-
-
-def _add_plain_fill(is_painted: Pixels, luma: Pixels, box: shapes.Box) -> None:
-    """No face or plate is mostly one exact tone. Black beside dark hair fools the network."""
-    left, top, right, bottom = box
-    inside, square = luma[top:bottom, left:right], np.ones((5, 5), np.uint8)
-    if not inside.size:
-        return
-    is_plain = cv2.morphologyEx(inside, cv2.MORPH_GRADIENT, square) <= _PLAIN_LEVELS
-    is_like = np.abs(inside - np.median(inside)) <= _PLAIN_LEVELS
-    if (is_plain & is_like).mean() >= _PLAIN_SHARE:
-        is_painted[top:bottom, left:right] |= cv2.dilate(
-            (is_plain & is_like).view(np.uint8), square
-        )
 
 
 def _outline(contour: Pixels, holes: list[Pixels]) -> shapes.Shape:

@@ -8,7 +8,18 @@ from roadveil_verifier.inputs.shots import Place
 from roadveil_verifier.labels.objects import PictureLabels
 from roadveil_verifier.shapes import Box
 
-Check = Literal["face-detected", "plate-read", "plate-legible", "region-not-painted"]
+Check = Literal[
+    "face-detected",
+    "plate-read",
+    "plate-legible",
+    "region-not-painted",
+    "face-bare",
+    "plate-bare",
+    "face-residue",
+    "plate-residue",
+    "declared-swap",
+]
+BARE: tuple[Check, ...] = ("face-bare", "plate-bare", "region-not-painted")
 Topic = Literal["finding", "miss", "false_mask"]
 
 
@@ -32,6 +43,23 @@ class ObjectResult:
 
 
 @dataclass(frozen=True, slots=True)
+class Flag:
+    """A finding, before it has its ID and a person's decision."""
+
+    kind: Kind
+    box: Box
+    check: Check
+    confidence: float | None = None
+    """The chance that it is a leak. Only the blind search gives one."""
+    coverage: float | None = None
+    members: tuple[str, ...] = ()
+    features: tuple[str, ...] = ()
+    also: Check | None = None
+    """The check on hits that it fails too."""
+    on_hit: bool = False
+
+
+@dataclass(frozen=True, slots=True)
 class MaskResult:
     kind: Kind | None
     """None if it is false and no region file names it."""
@@ -45,9 +73,7 @@ class MaskResult:
 class Exhibit:
     """A picture for the gallery. It holds personal data."""
 
-    topic: Topic
     place: Place
-    kind: Kind | None
     box: Box
     coverage: float | None
     check: Check | None
@@ -62,6 +88,10 @@ class Judged:
     is_reviewed: bool
     objects: list[ObjectResult]
     masks: list[MaskResult] = field(default_factory=list)
+    flags: list[Flag] = field(default_factory=list)
+    sighted: int = 0
+    """Objects of about the qualifying size or more that the blind search saw, masked or not."""
+    sighted_masked: int = 0
     unconfirmed_regions: list[Box] = field(default_factory=list)
     scene_ssim: float | None = None
     """Outside the masks."""

@@ -20,6 +20,7 @@ Code = Literal[
     "duplicate",
     "short_clip",
     "skipped",
+    "decision_unused",
 ]
 UNJUDGED: tuple[Code, ...] = (
     "unreadable",

@@ -22,6 +22,14 @@ class Place:
     """None in a picture."""
     original_frame: int | None = None
 
+    @property
+    def key(self) -> tuple[str, int, int]:
+        return self.source, self.stream, self.frame
+
+    @property
+    def video_frame(self) -> int | None:
+        return None if self.time_s is None else self.frame
+
 
 @dataclass(frozen=True)
 class Shot:

@@ -16,6 +16,7 @@ from roadveil_verifier.inputs.remarks import Remark
 from roadveil_verifier.labels import as_frame
 from roadveil_verifier.labels.objects import LabelSet, PictureLabels
 from roadveil_verifier.regions import Claims
+from roadveil_verifier.review import PICTURE_FOLDER
 
 Result = TypeVar("Result")
 FrameLabels = dict[tuple[int, int], PictureLabels]
@@ -109,12 +110,13 @@ def take_inventory(
     output: Path | None,
 ) -> Inventory:
     inventory = Inventory()
-    delivered = list_media(anonymized, inventory, original, output)
+    own = [output, output / PICTURE_FOLDER] if output else []
+    delivered = list_media(anonymized, inventory, original, *own)
     inventory.sources = [Source(file.name, file) for file in delivered]
     # Only a folder can lack a picture; files that were named one by one are all that is asked for.
     are_folders = all(path.is_dir() for path in anonymized)
     if original:
-        originals = list_media([original], Inventory(), *anonymized, output)
+        originals = list_media([original], Inventory(), *anonymized, *own)
         _add_originals(inventory, originals, are_folders, original.is_file())
     if labels:
         _add_labels(inventory, labels, are_folders and not original)

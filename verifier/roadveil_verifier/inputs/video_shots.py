@@ -81,7 +81,7 @@ class VideoShots:
                 if frame is None:
                     yield self._undecodable(number)
                 elif not self._aligner:
-                    yield frame, frame, number in is_sampled
+                    yield frame, frame if self._original else None, number in is_sampled
                 elif original := self._aligner.original_of(frame):
                     yield frame, original, number in is_sampled
                 else:

@@ -1,14 +1,18 @@
 """Laying labels on the picture that they are for, and deciding which objects count."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
+from roadveil_models.boxes import Detections, Kind, sizes_wh
 from roadveil_verifier import shapes
 from roadveil_verifier.inputs.remarks import NotJudged
 from roadveil_verifier.labels.objects import UNIT_SIZE, Label, PictureLabels
 from roadveil_verifier.profiles import Limits
 
+_FACE_ASPECT = 1.25
+"""Height over width with the forehead."""
 _ASPECT_TOLERANCE = 0.03
 _SIZE_TOLERANCE_PX = 0.01
 """Shares of a picture's size, as YOLO stores, come back a hair short."""
@@ -41,3 +45,12 @@ def qualifies(label: Label, limits: Limits) -> bool:
     visible = label.attributes.visible
     is_visible = visible is None or limits.is_visible(label.kind, visible)
     return label.attributes.qualifies and is_large and is_visible
+
+
+def places_of(labels: Sequence[Label]) -> Detections:
+    """The labels in the boxes that the networks know: upright, and a face's with its forehead."""
+    xyxy = np.array([label.shape.bounds for label in labels]).reshape(-1, 4)
+    kinds = np.array([label.kind for label in labels], int)
+    width, height = sizes_wh(xyxy).T
+    xyxy[:, 1] -= np.clip(width * _FACE_ASPECT - height, 0, height * 0.3) * (kinds == Kind.FACE)
+    return Detections(xyxy, kinds, np.ones(len(labels)))

@@ -9,7 +9,7 @@ import shapely
 from roadveil_models.boxes import Flags, Floats, Ints
 from roadveil_verifier.shapes import Shape
 
-_SAME_OBJECT_IOU = 0.3
+SAME_OBJECT_IOU = 0.3
 """Low, since the standard's box leaves out the forehead and most reference boxes do not."""
 
 
@@ -57,7 +57,7 @@ def matches(truth: Sequence[Shape], found: Sequence[Shape], allowed: Flags) -> d
     ious = overlap(truth, found).ious * allowed
     paired: dict[int, int] = {}
     for row, column in sorted(
-        np.argwhere(ious >= _SAME_OBJECT_IOU).tolist(), key=lambda p: -ious[*p]
+        np.argwhere(ious >= SAME_OBJECT_IOU).tolist(), key=lambda p: -ious[*p]
     ):
         if row not in paired and column not in paired.values():
             paired[row] = column

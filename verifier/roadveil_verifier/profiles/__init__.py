@@ -2,7 +2,7 @@
 
 import hashlib
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
@@ -35,7 +35,7 @@ class Share(Limit):
 
 
 class Limits(_Strict):
-    """All are minimums, except `false_rate`. `docs/profiles.md` explains each."""
+    """All are minimums, except false and failure rates. `docs/profiles.md` explains each."""
 
     hit_coverage: Share
     face_short_side_px: Limit
@@ -57,6 +57,10 @@ class Limits(_Strict):
     face_models: Limit
     ocr_models: Limit
     viewed_pictures: Limit
+    detectors: Limit = Limit(value=5, clause=PROJECT_DEFAULT)
+    # As GB/T 44464 tolerates one miss in ten, and no masked object that can be made out.
+    method_one_failure_rate: Share = Share(value=0.1, clause=PROJECT_DEFAULT)
+    method_two_failure_rate: Share = Share(value=0, clause=PROJECT_DEFAULT)
 
     @model_validator(mode="after")
     def _usable(self) -> Self:
@@ -76,6 +80,8 @@ class Limits(_Strict):
 
 class Profile(_Strict):
     title: str
+    method: Literal["ground-truth", "blind"] = "ground-truth"
+    """Which figures decide the verdict."""
     false_rate_is_advice: bool
     limits: Limits
 

@@ -8,9 +8,9 @@ from pydantic import BaseModel
 
 from roadveil import __version__
 from roadveil.batch import Progress
-from roadveil_verifier.hashes import of_files
+from roadveil_verifier.hashes import of_files, of_named
 from roadveil_verifier.measuring import map_shots
-from roadveil_verifier.models import Models
+from roadveil_verifier.models import load_models
 from roadveil_verifier.profiles import read_profile
 from roadveil_verifier.qualification.criteria import Test, tests
 from roadveil_verifier.qualification.trials import Trial, reference_sources, run_trial
@@ -42,7 +42,7 @@ def qualify(
     folders, limits = as_paths(references), read_profile().limits
     sets = [reference_sources(folder) for folder in folders]
     files.prepare_folder(Path(output))
-    models, trials = Models(), []
+    models, trials = load_models(), []
     for sources, kinds in sets:
         work = partial(run_trial, kinds=kinds, models=models, limits=limits)
         results = map_shots(work, sources, limits, False, threads, on_progress)
@@ -58,7 +58,7 @@ def qualify(
         roadveil=__version__,
         tests=done,
         labels=of_files([folder / "labels.json" for folder in folders]),
-        models=of_files(models.files, by_name=True),
+        models=of_named(models.files),
     )
     files.write_text(Path(output, "qualification.json"), qualification.model_dump_json(indent=1))
     return qualification

@@ -102,7 +102,7 @@ def _judged(
     shots: dict[str, Shot], kinds: set[Kind], models: Models, limits: Limits
 ) -> Iterator[tuple[str, Judged]]:
     for name, shot in shots.items():
-        judged = judge(shot, models, limits, None)
+        judged = judge(shot, models, limits, None, blind=False)
         if isinstance(judged, Remark):
             raise InputError(Words("en").remark(judged))
         yield name, replace(judged, objects=[each for each in judged.objects if each.kind in kinds])

@@ -1,31 +1,33 @@
 """Putting the report together from what was measured."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import asdict, dataclass, field
 from datetime import datetime
-from random import Random
 from typing import Any
 
 from roadveil import __version__
+from roadveil_verifier.blind.failures import blind_figures
 from roadveil_verifier.ground_truth import figures
 from roadveil_verifier.ground_truth.exposure import Track, tracks
 from roadveil_verifier.ground_truth.results import Judged
-from roadveil_verifier.hashes import short_id
+from roadveil_verifier.ids import finding_id, picture_id
 from roadveil_verifier.inputs.remarks import Remark
 from roadveil_verifier.inputs.shots import Clip, Place
+from roadveil_verifier.models import Models
 from roadveil_verifier.profiles import Profile
 from roadveil_verifier.record import Record
 from roadveil_verifier.report.document import (
     Case,
+    Drawn,
     ExposedTrack,
     Finding,
     Hashes,
     Language,
-    Located,
     ObjectCase,
     Report,
 )
 from roadveil_verifier.report.words import Words
+from roadveil_verifier.review.decisions import Decision
 from roadveil_verifier.verdict import Evidence, clauses, verdict
 
 
@@ -34,24 +36,42 @@ class Measured:
     """In the order of the footage."""
 
     every_frame: bool
+    is_blind: bool
     judged: list[Judged] = field(default_factory=list)
     clips: list[Clip] = field(default_factory=list)
     remarks: list[Remark] = field(default_factory=list)
     cameras: set[str] = field(default_factory=set)
+    drawn: list[Place] = field(default_factory=list)
+    """The random pictures."""
 
 
 def build_report(
-    measured: Measured, hashes: Hashes, profile: Profile, record: Record, language: Language
+    measured: Measured,
+    models: Models,
+    hashes: Hashes,
+    profile: Profile,
+    record: Record,
+    decisions: Mapping[str, Decision],
+    language: Language,
 ) -> Report:
-    judged = measured.judged
+    judged, data_id = measured.judged, hashes.data_id
     followed = tracks(judged, measured.clips) if measured.every_frame and measured.clips else None
+    findings = sorted(_findings(judged, record, decisions, data_id), key=_doubt)
+    pictures = {picture_id(data_id, each.place): each.place.key for each in judged}
+    viewed = {key: decisions[name].answer for name, key in pictures.items() if name in decisions}
+    unused = sorted(decisions.keys() - pictures.keys() - {finding.id for finding in findings})
     evidence = Evidence(
         figures=figures.ground_truth(judged, followed),
+        blind=blind_figures(judged, findings, viewed, models.panel) if measured.is_blind else None,
         sample=figures.sample(judged, measured.clips, {*measured.cameras, *record.cameras}),
-        findings=list(_findings(judged, record, hashes.data_id)),
-        remarks=measured.remarks,
+        findings=findings,
+        viewed=list(viewed.values()),
+        unplaced_leaks=sum(decisions[name].answer != "clear" for name in unused),
+        face_models=[member.name for member in models.face_models],
+        ocr_models=[reader.name for reader in models.readers],
+        remarks=[*measured.remarks, *(Remark("decision_unused", name) for name in unused)],
         record=record,
-        data_id=hashes.data_id,
+        data_id=data_id,
     )
     decided, kind_of = clauses(evidence, profile), figures.mask_kinds(judged)
     unmet = [clause for clause in decided if clause.status in ("fail", "incomplete")]
@@ -67,8 +87,11 @@ def build_report(
         clauses=decided,
         ground_truth=evidence.figures,
         sample=evidence.sample,
-        findings=list(evidence.findings),
-        remarks=measured.remarks,
+        blind=evidence.blind,
+        findings=findings,
+        decisions=dict(decisions),
+        hit_models={"face": list(evidence.face_models), "plate": list(evidence.ocr_models)},
+        remarks=list(evidence.remarks),
         clips=measured.clips,
         exposed_tracks=_exposed(followed or ()),
         false_masks=[
@@ -82,15 +105,10 @@ def build_report(
             for each in judged
             for box in each.unconfirmed_regions
         ],
-        to_view=_to_view(judged, round(profile.limits.viewed_pictures.value), hashes.data_id),
+        to_view=[Drawn(**_located(p), id=picture_id(data_id, p)) for p in measured.drawn],
         hashes=hashes,
         objects=list(_objects(judged)),
     )
-
-
-def finding_id(data_id: str, place: Place, box: object, check: object) -> str:
-    """The same on every run over the same footage, and on no other."""
-    return short_id(data_id, place.source, place.stream, place.frame, box, check)
 
 
 def _located(place: Place) -> dict[str, Any]:
@@ -103,19 +121,28 @@ def _located(place: Place) -> dict[str, Any]:
     }
 
 
-def _findings(judged: Sequence[Judged], record: Record, data_id: str) -> Iterator[Finding]:
+def _findings(
+    judged: Sequence[Judged], record: Record, decisions: Mapping[str, Decision], data_id: str
+) -> Iterator[Finding]:
+    """Where the record dismisses what a reviewer confirms, the leak stands."""
     for each in judged:
-        for found in each.objects:
-            if found.check:
-                name = finding_id(data_id, each.place, found.box, found.check)
-                yield Finding(
-                    **_located(each.place),
-                    kind=found.kind.label,
-                    box=found.box,
-                    id=name,
-                    check=found.check,
-                    dismissed=record.dismissed.get(name) or None,
-                )
+        for flag in each.flags:
+            name = finding_id(data_id, each.place, flag.box, flag.check)
+            dismissed = record.dismissed.get(name) or None
+            if decided := decisions.get(name):
+                dismissed = decided.note or decided.reviewer if decided.answer == "clear" else None
+            yield Finding(
+                **_located(each.place),
+                **{key: value for key, value in asdict(flag).items() if key != "kind"},
+                kind=flag.kind.label,
+                id=name,
+                dismissed=dismissed,
+                decision=decided.answer if decided else "clear" if dismissed else None,
+            )
+
+
+def _doubt(finding: Finding) -> float:
+    return 0 if finding.confidence is None else 1 - finding.confidence
 
 
 def _objects(judged: Sequence[Judged]) -> Iterator[ObjectCase]:
@@ -134,6 +161,7 @@ def _objects(judged: Sequence[Judged]) -> Iterator[ObjectCase]:
                 iou=found.iou and round(found.iou, 4),
                 ssim=found.ssim and round(found.ssim, 4),
                 sharpness=found.sharpness,
+                check=found.check,
             )
 
 
@@ -152,14 +180,3 @@ def _exposed(followed: Iterable[Track]) -> list[ExposedTrack]:
         for track in sorted(followed, key=lambda track: -track.exposed_s)
         if track.exposed_frames
     ]
-
-
-def _to_view(judged: Sequence[Judged], count: int, data_id: str) -> list[Located]:
-    """Drawn by the data's own ID, so that nobody chooses them. Those with a hit come first."""
-    delivered = [each for each in judged if not each.is_deleted]
-    Random(data_id).shuffle(delivered)
-    delivered.sort(key=lambda each: not any(f.qualifies and f.is_hit for f in each.objects))
-    places = sorted(
-        (e.place for e in delivered[:count]), key=lambda p: (p.source, p.stream, p.frame)
-    )
-    return [Located(**_located(place)) for place in places]

@@ -4,11 +4,13 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict
 
+from roadveil_verifier.blind.standing import Seat
 from roadveil_verifier.ground_truth.results import Check
 from roadveil_verifier.inputs.remarks import Remark
 from roadveil_verifier.inputs.shots import Clip
 from roadveil_verifier.profiles import Profile
 from roadveil_verifier.record import Record
+from roadveil_verifier.review.decisions import Answer, Decision
 from roadveil_verifier.shapes import Box
 
 FORMAT_VERSION = 1
@@ -124,13 +126,54 @@ class ObjectCase(Case):
     iou: float | None
     ssim: float | None
     sharpness: float | None
+    check: Check | None = None
+
+
+class Drawn(Located):
+    id: str = ""
 
 
 class Finding(Case):
     id: str
     check: Check
     dismissed: str | None = None
-    """The reason that the test record gives."""
+    """The reason that the test record or the reviewer gives."""
+    decision: Answer | None = None
+    confidence: float | None = None
+    coverage: float | None = None
+    members: list[str] = []
+    """Those that vote for it."""
+    features: list[str] = []
+    also: Check | None = None
+    on_hit: bool = True
+
+    @property
+    def stands(self) -> bool:
+        """A declared swap counts against the maker only once a person takes it for a leak."""
+        return not self.dismissed and (self.check != "declared-swap" or bool(self.decision))
+
+
+class Failures(_Frozen):
+    """Counts of pictures."""
+
+    samples: int
+    """Those in which the method has something to judge, so that empty streets dilute nothing."""
+    failed: int
+    doubtful: int
+    """With no sure finding, but one that nobody has decided."""
+    failure_rate: float | None
+    """Of both."""
+    interval: tuple[float, float] | None
+
+
+class Blind(_Frozen):
+    method_one: Failures
+    method_two: Failures
+    viewed: Failures
+    """The random pictures alone, and the bare objects that people saw in them."""
+    declared_swaps: int
+    panel: list[Seat]
+    shared_misses: dict[str, dict[str, dict[str, float | None]]]
 
 
 class ExposedTrack(Case):
@@ -148,6 +191,7 @@ class Hashes(_Frozen):
     original: dict[str, str]
     labels: dict[str, str]
     regions: dict[str, str]
+    decisions: dict[str, str] = {}
     models: dict[str, str]
     profile: str
 
@@ -167,14 +211,19 @@ class Report(_Frozen):
     profile: Profile
     clauses: list[Clause]
     ground_truth: GroundTruth
+    blind: Blind | None = None
     sample: Sample
     findings: list[Finding]
+    """The surest first."""
+    decisions: dict[str, Decision] = {}
+    hit_models: dict[str, list[str]] = {}
+    """By kind, those to which every hit was put."""
     remarks: list[Remark]
     clips: list[Clip]
     exposed_tracks: list[ExposedTrack]
     false_masks: list[Case]
     unconfirmed_regions: list[Case]
-    to_view: list[Located]
-    """The random pictures for the unidentifiability test."""
+    to_view: list[Drawn]
+    """The random pictures, for people to look at."""
     hashes: Hashes
     objects: list[ObjectCase]

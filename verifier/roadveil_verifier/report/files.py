@@ -53,11 +53,14 @@ def write_report(
 
 
 def write_labels(pictures: Iterable[PictureLabels], folder: Path) -> Path:
-    """Never over other labels, which a person may have spent hours correcting."""
-    coco = to_coco(pictures)
-    paths = (folder / f"labels{f'-{n}' if n > 1 else ''}.json" for n in count(1))
-    path = next(path for path in paths if not path.exists() or path.read_bytes() == coco)
-    write_bytes(path, coco)
+    return write_beside(folder / "labels.json", to_coco(pictures))
+
+
+def write_beside(wanted: Path, data: bytes) -> Path:
+    """Never over another file, which a person may have spent hours on: then as `name-2`."""
+    paths = (wanted.with_stem(f"{wanted.stem}-{n}") if n > 1 else wanted for n in count(1))
+    path = next(path for path in paths if not path.exists() or path.read_bytes() == data)
+    write_bytes(path, data)
     return path
 
 

@@ -8,7 +8,7 @@ import jinja2
 
 from roadveil_verifier.ground_truth.exhibits import MAX_EXHIBITS
 from roadveil_verifier.ground_truth.results import Exhibit, Topic
-from roadveil_verifier.report.building import finding_id
+from roadveil_verifier.ids import finding_id
 from roadveil_verifier.report.document import Report
 from roadveil_verifier.report.words import NOTHING, Words, number, percent
 
@@ -36,12 +36,17 @@ _PAGES.filters |= {
 
 def to_html(report: Report, gallery: Mapping[Topic, Sequence[Exhibit]] | None) -> str:
     """Without a gallery, the page shows nobody."""
-    return _PAGES.get_template("report.html").render(
-        report=report,
+    return render(
+        "report.html",
+        report,
         gallery=gallery,
-        words=Words(report.language),
         finding_id=finding_id,
         max_rows=_MAX_ROWS,
         max_hashes=_MAX_HASHES,
         max_exhibits=MAX_EXHIBITS,
     )
+
+
+def render(template: str, report: Report, **values: object) -> str:
+    page = _PAGES.get_template(template)
+    return page.render(report=report, words=Words(report.language), **values)

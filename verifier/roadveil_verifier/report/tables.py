@@ -1,13 +1,11 @@
 """The report as CSV that spreadsheets open as it is."""
 
-import csv
-import io
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator
 
 from roadveil_models.boxes import Kind
 from roadveil_verifier.report.document import KindFigures, ObjectCase, Report
+from roadveil_verifier.spreadsheets import to_csv
 
-_FORMULA_STARTS = tuple("=+-@\t\r\n＝＋－＠")
 _SPLITS = ("by_camera", "by_size", "by_sharpness")
 _NOT_NUMBERS = ("interval", "coverage_histogram", "exposure", *_SPLITS)
 _EDGES = ("left", "top", "right", "bottom")
@@ -34,34 +32,12 @@ def figures_csv(report: Report) -> str:
                     *(part.interval or ("", "")),
                 ]
 
-    return _csv(
+    return to_csv(
         ["verdict", "kind", "split", "group", *names, "interval_low", "interval_high"], rows()
     )
 
 
 def objects_csv(report: Report) -> str:
-    names = [name for name in ObjectCase.model_fields if name != "box"]
-    checks = {(f.source, f.stream, f.frame, f.box): f.check for f in report.findings}
-    rows = (
-        [
-            *(getattr(o, name) for name in names),
-            *o.box,
-            checks.get((o.source, o.stream, o.frame, o.box)),
-        ]
-        for o in report.objects
-    )
-    return _csv([*names, *_EDGES, "finding"], rows)
-
-
-def _csv(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
-    text = io.StringIO()
-    text.write(
-        "\N{ZERO WIDTH NO-BREAK SPACE}"
-    )  # Without it, Excel takes Chinese for its code page.
-    csv.writer(text).writerows([header, *(map(_as_text, row) for row in rows)])
-    return text.getvalue()
-
-
-def _as_text(cell: object) -> object:
-    is_formula = isinstance(cell, str) and cell.lstrip(" ").startswith(_FORMULA_STARTS)
-    return f"'{cell}" if is_formula else cell
+    names = [name for name in ObjectCase.model_fields if name not in ("box", "check")]
+    rows = ([*(getattr(o, name) for name in names), *o.box, o.check] for o in report.objects)
+    return to_csv([*names, *_EDGES, "finding"], rows)

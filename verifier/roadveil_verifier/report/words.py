@@ -11,7 +11,8 @@ from roadveil_verifier.profiles import OWN, PROJECT_DEFAULT
 from roadveil_verifier.report.document import Clause, Language
 
 NOTHING = "\N{EN DASH}"
-_PERCENTAGES = ("detection_rate", "false_rate", "false_rate_advice")
+_PERCENTAGES: tuple[str, ...] = ("detection_rate", "false_rate", "false_rate_advice")
+_PERCENTAGES += ("method_one", "method_two", "viewed_bare")
 
 
 def percent(share: float | None, round_up: bool = False) -> str:

@@ -1,0 +1,1 @@
+"""Bringing other makers' detectors into a folder that ONNX Runtime alone can run."""
