@@ -20,7 +20,7 @@ from roadveil_models.coco import read_coco_folder
 from roadveil_verifier.metrics.rates import Rate
 from roadveil_verifier.models import load_models
 
-_CONFIDENCES = (0, 0.5, 0.9, 2)
+_CONFIDENCES = (0, 0.7, 0.9, 2)
 
 
 def bench(

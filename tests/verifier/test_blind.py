@@ -67,8 +67,8 @@ def bare(bgr, _):
     return bgr
 
 
-def right_half(bgr, box):
-    return lab.masked(bgr, [((box[0] + box[2]) // 2, *box[1:])], margin=1)
+def right_third(bgr, box):
+    return lab.masked(bgr, [((box[0] + 2 * box[2]) // 3, *box[1:])], margin=1)
 
 
 def lower_half(bgr, box):
@@ -92,7 +92,7 @@ def sound(tmp_path_factory):
         ("face", lower_half, {"face-residue"}, {"eyes"}),
         ("face", weak_blur, {"face-residue", "face-bare"}, {"eyes"}),
         ("plate", bare, {"plate-bare"}, {"characters", "digits"}),
-        ("plate", right_half, {"plate-residue"}, {"characters"}),
+        ("plate", right_third, {"plate-residue", "plate-bare"}, {"characters"}),
         ("plate", weak_blur, {"plate-residue", "plate-bare"}, {"characters"}),
     ],
 )
@@ -158,6 +158,9 @@ def test_decisions_on_findings_change_the_verdict(tmp_path):
     dismissing = Record(dismissed={done.report.findings[0].id: "a sign"})
     report = blind(pictures, decisions=first_only, record=dismissing).report
     assert (report.verdict, report.blind.method_one.failed) == ("fail", 1)
+    assert (report.findings[0].check, report.blind.method_two.failed) == ("plate-bare", 1)
+    as_found = blind(pictures, decisions=decide(done, lambda _: "bare")).report
+    assert (as_found.blind.method_one.failed, as_found.blind.method_two.failed) == (3, 0)
 
 
 def test_a_leak_that_was_confirmed_is_not_lost_with_its_finding(sound):
@@ -255,7 +258,7 @@ def test_a_labs_member_is_heard_alone_and_counts_only_if_it_qualifies(tmp_path):
     shutil.copy(pictures.labels, reference)
     record = qualify_panel([reference], panel, panel=panel)
     theirs, ours = (record.kinds["face"].members[name] for name in ("theirs", "mobile"))
-    assert (theirs.found, theirs.false, ours.detection_rate) == (0, 1, 1)
+    assert (theirs.found, theirs.false_rate, ours.detection_rate) == (0, 1, 1)
     assert record.kinds["face"].shared_misses["theirs"]["mobile"] == 0
     statuses = {seat.name: seat.status for seat in load_models(panel).panel.seats}
     assert (statuses["theirs"], statuses["mobile"]) == ("untested", "qualified")

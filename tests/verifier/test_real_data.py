@@ -4,8 +4,11 @@ import cv2
 import numpy as np
 import pytest
 
+from benchmarks.blind import measure_blind
 from benchmarks.labelling import DISTORTIONS, measure_labels
+from benchmarks.planting import LEAKS, SOUND
 from roadveil.media.clips import through_jpeg
+from roadveil_models.coco import read_coco_folder
 from roadveil_verifier import qualify, verify
 from roadveil_verifier.models import load_models
 from tests.verifier.lab import save
@@ -29,6 +32,17 @@ def test_automatic_labels(real_data, name):
     )
     assert most_missed is None or found.total - found.count <= most_missed
     assert least_precision is None or precision.value >= least_precision
+
+
+@pytest.mark.parametrize(("name", "least_found"), [("wider", 0.9), ("romania_dashcam", 0.8)])
+def test_planted_leaks_with_no_original(real_data, tmp_path, name, least_found):
+    pictures = read_coco_folder(real_data / "test" / name)[:40]
+    tallies, strays = measure_blind(pictures, "plain", tmp_path)
+    [own] = tallies.values()
+    assert own.share(*LEAKS).value >= least_found
+    assert own.share(SOUND).value <= 0.04
+    assert strays.value <= 0.25
+    assert own.counts.total() == pytest.approx(own.true_counts.total(), rel=0.15)
 
 
 def test_known_masks_are_measured(real_data, tmp_path):

@@ -32,6 +32,7 @@ from roadveil_verifier.profiles import Limits
 _USUAL_MARGIN = 1.25
 _PLATE_FROM_ASPECT = 1.5
 _MASK_SCORE = 0.5
+_TOUCHING = 0.03
 _TRUST_IN_CLOSE_LOOK = 0.75
 _UNLIKELY_LOGIT = -0.5
 _SHOWS_NOTHING = 0.03
@@ -97,6 +98,7 @@ def gather(bgr: Pixels, masks: Sequence[shapes.Shape], models: Models, limits: L
         for outline, wanted in zip(outlines, is_read & (places.kinds == Kind.PLATE), strict=True)
     ]
     size = sizes_wh(xyxy).min(axis=1) / qualifying_sides(limits)[places.kinds]
+    characters = np.array([min(reading.weight, 6) / 2 for reading in readings])
     said = np.column_stack(
         [
             np.ones(len(places)),
@@ -109,13 +111,15 @@ def gather(bgr: Pixels, masks: Sequence[shapes.Shape], models: Models, limits: L
             coverage,
             np.log2(size).clip(-0.5, 0.5),
             np.log2(size).clip(0.5, 3),
-            [min(reading.weight, 6) / 2 for reading in readings],
+            characters,
         ]
     )
     # Each sign means something else on a bare object than on a masked one.
     share = inspected.painted[:, None]
-    traits = logit(inspected.traits).clip(-6, 6) / 2
-    columns = np.hstack([said, said * (2 * share - 1), 4 * share * (1 - share), traits])
+    # Text or features at the edge of a mask are seldom a sign or a hand.
+    is_at_mask, shows = coverage > _TOUCHING, inspected.shows
+    at_mask = [characters * is_at_mask, is_at_mask, shows * inspected.logits, shows * is_at_mask]
+    columns = np.column_stack([said, said * (2 * share - 1), 4 * share * (1 - share), *at_mask])
     return Evidence(objects, inspected, margins, coverage, readings, columns)
 
 

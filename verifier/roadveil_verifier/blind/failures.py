@@ -44,7 +44,8 @@ def blind_figures(
 
 
 def _is_bare(finding: Finding) -> bool:
-    return finding.decision == "bare" or finding.check in BARE
+    """A person's word counts: the search takes some half-masked objects for bare ones."""
+    return finding.decision == "bare" if finding.decision else finding.check in BARE
 
 
 def _failures(samples: set[Key], findings: Iterable[Finding], seen: set[Key]) -> Failures:

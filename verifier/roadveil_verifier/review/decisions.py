@@ -24,7 +24,7 @@ _ID = re.compile(f"(?:id)?([0-9a-f]{{{ID_LENGTH}}})")
 
 class Decision(BaseModel, frozen=True):
     answer: Answer
-    """`leak` is in or around a mask, or just as the finding says; `bare` has no mask at all."""
+    """`leak` is in or around a mask; `bare` has no mask at all."""
     reviewer: str
     note: str = ""
 
