@@ -5,8 +5,6 @@ from pathlib import Path
 
 from roadveil import Settings
 from roadveil.media.formats import PICTURE_FORMATS, VIDEO_FORMATS
-from roadveil_models.detector import WEIGHTS
-from roadveil_models.session import file_sha256
 from roadveil_verifier import read_record
 from roadveil_verifier.profiles import Limits, read_profile
 from roadveil_verifier.regions import read_regions
@@ -54,11 +52,3 @@ def test_the_verifiers_example_files(tmp_path):
     )
     profiles = (DOCS / "profiles.md").read_text("utf-8")
     assert [name for name in Limits.model_fields if f"`{name}`" not in profiles] == []
-
-
-def test_every_weights_file_has_a_card_with_its_hash():
-    files = list(WEIGHTS.rglob("*.onnx"))
-    assert len(files) >= 11
-    for file in files:
-        cards = "".join(card.read_text("utf-8") for card in file.parent.glob("*.md"))
-        assert file_sha256(file) in cards, file.name

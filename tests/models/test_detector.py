@@ -95,4 +95,5 @@ def test_weights_are_small_and_each_has_a_card_for_this_very_file():
     assert len(networks) == 2
     assert sum(path.stat().st_size for path in networks) < 5_000_000
     for path in WEIGHTS.rglob("*.onnx"):
-        assert hashlib.sha256(path.read_bytes()).hexdigest() in path.with_suffix(".md").read_text()
+        card = path.with_name("members.md" if path.parent.name == "panel" else f"{path.stem}.md")
+        assert hashlib.sha256(path.read_bytes()).hexdigest() in card.read_text("utf-8")
