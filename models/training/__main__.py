@@ -74,6 +74,20 @@ def _read(folders: list[str]) -> list[Source]:
     return [read_source(folder) for folder in folders]
 
 
+def _set_up(run: Path, folders: list[str]) -> list[Source]:
+    """Make the run's folder, and decode the training pictures."""
+    run.mkdir(parents=True, exist_ok=True)
+    sources = _read(folders)
+    preload(sources)
+    return sources
+
+
+def _started_from(checkpoint: Path | None, network: Proposer) -> Proposer:
+    if checkpoint:
+        widen(torch.load(checkpoint, map_location="cpu")["network"], network)
+    return network
+
+
 def _samples(recipe: Recipe) -> list[Pixels]:
     return [recipe.draw(Random(-seed))[0] for seed in range(_CALIBRATION_SAMPLES)]
 
@@ -100,11 +114,7 @@ def proposer(
     workers: Workers = 1,
 ) -> None:
     """Train the first stage and write RUN/proposer.onnx."""
-    run.mkdir(parents=True, exist_ok=True)
-    network, sources = Proposer(large), _read(folders)
-    if start_from:
-        widen(torch.load(start_from, map_location="cpu")["network"], network)
-    preload(sources)
+    network, sources = _started_from(start_from, Proposer(large)), _set_up(run, folders)
     muon_rate = 0.003 if start_from else 0.006
     mosaics = Mosaics(sources, fisheye_pose if large else random_pose)
     recipe = Recipe(mosaics.draw, proposer_loss, batch, adam_rate=3e-3, muon_rate=muon_rate)
@@ -124,11 +134,8 @@ def members(
     from_scratch: FromScratch = False,
 ) -> None:
     """Train detectors for the panel, on one stream of examples, and write RUN/FAMILY.onnx."""
-    run.mkdir(parents=True, exist_ok=True)
     networks = torch.nn.ModuleDict({n: Member(FAMILIES[n](not from_scratch)) for n in family})
-    sources = _read(folders)
-    preload(sources)
-    draw = Mosaics(sources, random_pose, Masked.AS_NOTHING).draw
+    draw = Mosaics(_set_up(run, folders), random_pose, Masked.AS_NOTHING).draw
     recipe = Recipe(draw, members_loss, batch, adam_rate=3e-3, muon_rate=0.005)
     train(networks, recipe, steps, run / f"{'-'.join(family)}.pt", workers, minutes)
     samples = _samples(recipe)
@@ -151,12 +158,8 @@ def inspector(
     workers: Workers = 1,
 ) -> None:
     """Train the network that finds objects under masks, and write RUN/inspector.onnx."""
-    run.mkdir(parents=True, exist_ok=True)
-    network, sources = Proposer(large=True, traits=len(Trait)), _read(folders)
-    if start_from:
-        widen(torch.load(start_from, map_location="cpu")["network"], network)
-    preload(sources)
-    draw = Mosaics(sources, fisheye_pose, Masked.AS_OBJECTS).draw
+    network = _started_from(start_from, Proposer(large=True, traits=len(Trait)))
+    draw = Mosaics(_set_up(run, folders), fisheye_pose, Masked.AS_OBJECTS).draw
     recipe = Recipe(draw, proposer_loss, batch, adam_rate=3e-3, muon_rate=0.003)
     train(network, recipe, steps, run / "inspector.pt", workers, minutes)
     export(network, _samples(recipe), ["logits", "boxes"], _ANY_SIZE, run / "inspector.onnx")
@@ -228,9 +231,7 @@ def finder(
     workers: Workers = 1,
 ) -> None:
     """Train the mask finder and write RUN/finder.onnx."""
-    run.mkdir(parents=True, exist_ok=True)
-    network, sources = Finder(), _read(folders)
-    preload(sources)
+    network, sources = Finder(), _set_up(run, folders)
     recipe = Recipe(Pairs(sources).draw, finder_loss, batch, adam_rate=3e-3, muon_rate=0.006)
     train(network, recipe, steps, run / "finder.pt", workers, minutes)
     export(network, _samples(recipe), ["logits"], _ANY_SIZE, run / "finder.onnx")

@@ -1,7 +1,7 @@
 """The networks that a verification uses. None of them is the vehicle's."""
 
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 
 from roadveil_models.inspector import Inspector
@@ -32,7 +32,7 @@ class Models:
         """The best."""
         return self.readers[0]
 
-    @property
+    @cached_property
     def face_models(self) -> list[OwnMember]:
         """The members to which every hit on a face is put."""
         counted = [s.name for s in self.panel.seats if (s.kind, s.status) == ("face", "qualified")]

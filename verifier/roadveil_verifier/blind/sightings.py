@@ -63,10 +63,10 @@ class Sighting:
 
 
 def sightings(evidence: Evidence, panel: Panel, fusion: Fusion, limits: Limits) -> list[Sighting]:
-    chances, objects = Chances.of(evidence, fusion), evidence.objects
+    chances, objects, painted = Chances.of(evidence, fusion), evidence.objects, evidence.painted
     # Our regression never saw a lab's own members, which are there for what ours cannot see.
     is_pointed_at = (evidence.margins[:, panel.is_labs] >= 0).any(axis=1)
-    is_pointed_at &= (evidence.inspected.shows >= SURE) | (evidence.painted <= _BARE_UP_TO)
+    is_pointed_at &= (evidence.inspected.shows >= SURE) | (painted <= _BARE_UP_TO)
     ranks = np.maximum(chances.is_object, is_pointed_at * _LEAST_CHANCE)
     is_first = ~is_second_box(Detections(objects.xyxy, objects.kinds, ranks))
     found = []
@@ -77,9 +77,9 @@ def sightings(evidence: Evidence, panel: Panel, fusion: Fusion, limits: Limits) 
         is_leak = bool(is_large and (chances.leaks[row] >= least.finding or is_pointed_at[row]))
         if not is_leak and ranks[row] < _LEAST_CHANCE:
             continue
-        is_covered = evidence.painted[row] >= limits.hit_coverage.value
+        is_covered = painted[row] >= limits.hit_coverage.value
         # In doubt it is masked: TC260 allows for some bare objects, and for no leaking mask.
-        is_masked = bool(max(evidence.painted[row], evidence.coverage[row]) > _BARE_UP_TO)
+        is_masked = bool(max(painted[row], evidence.coverage[row]) > _BARE_UP_TO)
         votes = evidence.margins[row] >= 0
         attributes = Attributes(
             qualifies=bool(chances.qualifies[row] >= (least.hit if is_covered else least.miss)),
@@ -91,7 +91,7 @@ def sightings(evidence: Evidence, panel: Panel, fusion: Fusion, limits: Limits) 
             box=shapes.box_of(shapes.rectangle(box)),
             check=_CHECKS[kind, is_masked],
             confidence=round(float(chances.leaks[row]), 3),
-            coverage=round(float(evidence.painted[row]), 2),
+            coverage=round(float(painted[row]), 2),
             members=tuple(m.name for m, vote in zip(panel.members, votes, strict=True) if vote),
             features=tuple(_features(kind, evidence.inspected.traits[row], evidence.readings[row])),
         )
