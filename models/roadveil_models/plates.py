@@ -29,6 +29,7 @@ _PROVINCE_STROKES = {
 _PROVINCES = "".join(_PROVINCE_STROKES)
 _LETTERS = "ABCDEFGHJKLMNPQRSTUVWXYZ"
 _DIGITS = "0123456789"
+SERIAL_CHARACTERS = _DIGITS + _LETTERS
 _BLACK, _WHITE, _YELLOW = (20, 20, 20), (240, 240, 240), (20, 190, 240)
 _BLUE, _GREEN = (170, 60, 10), (110, 210, 70)
 
@@ -36,6 +37,21 @@ _BLUE, _GREEN = (170, 60, 10), (110, 210, 70)
 def render_plate(style: str, rng: Random) -> Pixels:
     """A BGR picture of a plate with a random number, in one of `PLATE_STYLES`."""
     return PLATE_STYLES[style](rng)
+
+
+def blue_plate(number: str, weight: int = 500) -> Pixels:
+    """A Chinese car's plate: a province, a letter and five characters."""
+    return _chinese_with(number, weight, _BLUE, _BLUE, _WHITE)
+
+
+def blue_number(rng: Random) -> str:
+    """Each place has any of its characters as often as the next."""
+    return _number("PLAAAAA", rng)
+
+
+def unissued_plate(rng: Random) -> Pixels:
+    """GA 36-2018 has no I in a number, and five letters look like no other number."""
+    return blue_plate(_number("PLLLILL", rng))
 
 
 def write_text(
@@ -47,7 +63,7 @@ def write_text(
     for place, character in enumerate(text):
         if character == " ":
             continue
-        width = max(1, int(pitch * (0.3 if character == "1" else 0.82)))
+        width = max(1, int(pitch * (0.3 if character in "1I" else 0.82)))
         x = int(left + (place + 0.5) * pitch - width / 2)
         cell = bgr[top:bottom, x : x + width]
         alpha = cv2.resize(_glyph(character, weight), cell.shape[1::-1])[..., None] / 255
@@ -68,8 +84,9 @@ def _glyph(character: str, weight: int) -> Pixels:
 
 
 def _number(pattern: str, rng: Random) -> str:
-    pools = {"P": _PROVINCES, "L": _LETTERS, "9": _DIGITS, "X": _DIGITS * 5 + _LETTERS, " ": " "}
-    return "".join(rng.choice(pools[slot]) for slot in pattern)
+    pools = {"P": _PROVINCES, "L": _LETTERS, "9": _DIGITS, "X": _DIGITS * 5 + _LETTERS}
+    pools["A"] = SERIAL_CHARACTERS
+    return "".join(rng.choice(pools.get(slot, slot)) for slot in pattern)
 
 
 def _blank(width: int, height: int, top: Bgr, bottom: Bgr, rim: Bgr) -> Pixels:
@@ -80,12 +97,16 @@ def _blank(width: int, height: int, top: Bgr, bottom: Bgr, rim: Bgr) -> Pixels:
 
 
 def _chinese(rng: Random, top: Bgr, bottom: Bgr, ink: Bgr, places: int = 5) -> Pixels:
-    width = 240 + 40 * places
-    plate = _blank(width, 140, top, bottom, ink)
     weight = rng.choice([400, 500, 600])
-    write_text(plate, _number("PL", rng), (12, 25, 122, 115), ink, weight)
+    return _chinese_with(_number("PL" + "X" * places, rng), weight, top, bottom, ink)
+
+
+def _chinese_with(number: str, weight: int, top: Bgr, bottom: Bgr, ink: Bgr) -> Pixels:
+    width = 160 + 40 * len(number)
+    plate = _blank(width, 140, top, bottom, ink)
+    write_text(plate, number[:2], (12, 25, 122, 115), ink, weight)
     cv2.circle(plate, (133, 70), 5, ink, -1)
-    write_text(plate, _number("X" * places, rng), (146, 25, width - 12, 115), ink, weight)
+    write_text(plate, number[2:], (146, 25, width - 12, 115), ink, weight)
     return plate
 
 

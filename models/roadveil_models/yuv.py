@@ -21,6 +21,12 @@ def resize(pixels: Pixels, size_wh: tuple[int, int]) -> Pixels:
     return pixels if pixels.shape[1::-1] == size_wh else cv2.resize(pixels, size_wh)
 
 
+def scaled(pixels: Pixels, scale: float) -> Pixels:
+    """A copy in which each pixel is the exact mean of those it stands for."""
+    size_wh = max(1, round(pixels.shape[1] * scale)), max(1, round(pixels.shape[0] * scale))
+    return cv2.resize(pixels, size_wh, interpolation=cv2.INTER_AREA)
+
+
 def to_bgr(packed: Pixels) -> Pixels:
     """For other makers' networks."""
     y, u, v = cv2.split(packed)

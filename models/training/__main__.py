@@ -4,14 +4,13 @@ import math
 import pickle
 from dataclasses import replace
 from pathlib import Path
-from random import Random
 from typing import Annotated
 
 import cv2
 import torch
 import typer
 
-from roadveil_models.boxes import Kind, Pixels
+from roadveil_models.boxes import Kind
 from roadveil_models.detector import Rule, Rules
 from roadveil_models.inspector import Inspector
 from roadveil_models.session import Session
@@ -21,6 +20,7 @@ from roadveil_verifier.blind.rules import PanelRules, Weights
 from roadveil_verifier.metrics.sharpness import Calibration
 from roadveil_verifier.models import load_models
 from roadveil_verifier.ocr import pp_ocr
+from training import method_commands
 from training.calibration import fit_rule, observe
 from training.checker import Checker, checker_loss, load_imagenet_filters
 from training.crops import Crops
@@ -31,6 +31,17 @@ from training.families.backbone import Member, members_loss
 from training.finder import Finder, finder_loss
 from training.loop import Recipe, train
 from training.mosaics import Masked, Mosaics
+from training.options import (
+    Batch,
+    Folders,
+    FromScratch,
+    Large,
+    Minutes,
+    Run,
+    Steps,
+    Teachers,
+    Workers,
+)
 from training.outlines import outline
 from training.pairs import Pairs
 from training.panel_rules import fit_fusion, fit_say, fit_vote, plant
@@ -42,22 +53,8 @@ from training.sharpness import face_judge, fit, plate_judge
 from training.views import fisheye_pose, random_pose
 
 app = typer.Typer(add_completion=False, no_args_is_help=True)
+app.add_typer(method_commands.app)
 
-Folders = Annotated[
-    list[str],
-    typer.Argument(help="COCO folders (labels.json, images/). FOLDER=2 draws one twice as often."),
-]
-Run = Annotated[Path, typer.Option(help="Folder for checkpoints and the exported detector.")]
-Steps = Annotated[int, typer.Option(help="Train up to this step. 0 exports the last checkpoint.")]
-Workers = Annotated[int, typer.Option(help="Processes that make examples.")]
-Minutes = Annotated[float, typer.Option(help="Finish in this time, if need be in fewer steps.")]
-Batch = Annotated[int, typer.Option(help="Examples in a step.")]
-Large = Annotated[bool, typer.Option(help="For the lab's labeller, not for the vehicle.")]
-Teachers = Annotated[Path, typer.Option(help="A folder with yunet.onnx and hyperlpr3.onnx.")]
-FromScratch = Annotated[
-    bool, typer.Option(help="Do not start from ImageNet's filters: no download, none of its terms.")
-]
-_CALIBRATION_SAMPLES = 200
 _ANY_SIZE = {2: "height", 3: "width"}
 
 
@@ -88,10 +85,6 @@ def _started_from(checkpoint: Path | None, network: Proposer) -> Proposer:
     return network
 
 
-def _samples(recipe: Recipe) -> list[Pixels]:
-    return [recipe.draw(Random(-seed))[0] for seed in range(_CALIBRATION_SAMPLES)]
-
-
 def _load_patches(run: Path) -> list[Patch]:
     return list(pickle.loads((run / "patches.pickle").read_bytes()))
 
@@ -119,7 +112,7 @@ def proposer(
     mosaics = Mosaics(sources, fisheye_pose if large else random_pose)
     recipe = Recipe(mosaics.draw, proposer_loss, batch, adam_rate=3e-3, muon_rate=muon_rate)
     train(network, recipe, steps, run / "proposer.pt", workers, minutes)
-    export(network, _samples(recipe), ["logits", "boxes"], _ANY_SIZE, run / "proposer.onnx")
+    export(network, recipe.samples(), ["logits", "boxes"], _ANY_SIZE, run / "proposer.onnx")
 
 
 @app.command()
@@ -138,7 +131,7 @@ def members(
     draw = Mosaics(_set_up(run, folders), random_pose, Masked.AS_NOTHING).draw
     recipe = Recipe(draw, members_loss, batch, adam_rate=3e-3, muon_rate=0.005)
     train(networks, recipe, steps, run / f"{'-'.join(family)}.pt", workers, minutes)
-    samples = _samples(recipe)
+    samples = recipe.samples()
     for name, network in networks.items():
         outputs, target = ["logits", "boxes"], run / f"{name}.onnx"
         if name in HARMED_BY_INT8:
@@ -162,7 +155,7 @@ def inspector(
     draw = Mosaics(_set_up(run, folders), fisheye_pose, Masked.AS_OBJECTS).draw
     recipe = Recipe(draw, proposer_loss, batch, adam_rate=3e-3, muon_rate=0.003)
     train(network, recipe, steps, run / "inspector.pt", workers, minutes)
-    export(network, _samples(recipe), ["logits", "boxes"], _ANY_SIZE, run / "inspector.onnx")
+    export(network, recipe.samples(), ["logits", "boxes"], _ANY_SIZE, run / "inspector.onnx")
 
 
 @app.command()
@@ -181,7 +174,7 @@ def checker(
         load_imagenet_filters(network)
     recipe = Recipe(Crops(_load_patches(run)).draw, checker_loss, batch_size=64, adam_rate=1e-3)
     train(network, recipe, steps, run / "checker.pt", workers)
-    export(network, _samples(recipe), ["logits"], {0: "batch"}, run / "checker.onnx")
+    export(network, recipe.samples(), ["logits"], {0: "batch"}, run / "checker.onnx")
 
 
 @app.command("harden")
@@ -218,7 +211,7 @@ def refiner(
         load_imagenet_filters(network)
     recipe = Recipe(RefinerCrops(_load_patches(run)).draw, refiner_loss, batch, adam_rate=1.2e-3)
     train(network, recipe, steps, run / "refiner.pt", workers, minutes)
-    export(network, _samples(recipe), ["logits", "corners"], {0: "batch"}, run / "refiner.onnx")
+    export(network, recipe.samples(), ["logits", "corners"], {0: "batch"}, run / "refiner.onnx")
 
 
 @app.command()
@@ -234,7 +227,7 @@ def finder(
     network, sources = Finder(), _set_up(run, folders)
     recipe = Recipe(Pairs(sources).draw, finder_loss, batch, adam_rate=3e-3, muon_rate=0.006)
     train(network, recipe, steps, run / "finder.pt", workers, minutes)
-    export(network, _samples(recipe), ["logits"], _ANY_SIZE, run / "finder.onnx")
+    export(network, recipe.samples(), ["logits"], _ANY_SIZE, run / "finder.onnx")
 
 
 @app.command()

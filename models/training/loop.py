@@ -15,6 +15,7 @@ from torch import Tensor, nn
 from torch.utils.data import DataLoader, Dataset
 
 _WARM_UP_STEPS = 100
+_CALIBRATION_SAMPLES = 200
 _DECAY_SHARE = 0.85
 _STEPS_PER_CHECKPOINT = 200
 
@@ -29,6 +30,10 @@ class Recipe:
     adam_rate: float
     muon_rate: float = 0
     """The share of its norm by which a filter bank moves in a step. At 0, Adam moves them too."""
+
+    def samples(self) -> list[NDArray[Any]]:
+        """Inputs to quantize on."""
+        return [self.draw(Random(-seed))[0] for seed in range(_CALIBRATION_SAMPLES)]
 
 
 class _Batches(Dataset[list[Tensor]]):

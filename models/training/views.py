@@ -25,6 +25,11 @@ class View:
     pose: Floats = field(default_factory=lambda: np.eye(2))
     """The 2x2 matrix that has been applied."""
 
+    @classmethod
+    def bare(cls, bgr: Pixels) -> "View":
+        """With no objects."""
+        return cls(bgr, np.zeros((0, 4)), np.zeros(0, int), np.zeros(0, bool))
+
 
 Pose = Callable[[Random, int], Floats]
 """Draws a 2x2 matrix for an object of the given kind."""
