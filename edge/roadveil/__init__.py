@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from roadveil.results import BatchResult, FileResult
     from roadveil.settings import Settings
 
-__version__ = "0.3.0"
+__version__ = "0.4.0"
 __all__ = [
     "BatchResult",
     "FileResult",

@@ -19,6 +19,7 @@ from roadveil.mask_file import MaskLog
 from roadveil.masking import load_detector
 from roadveil.media.encoders import check_encoder
 from roadveil.overlap import map_ahead
+from roadveil.painting import Painter
 from roadveil.pipeline import anonymize_picture, anonymize_video
 from roadveil.results import BatchResult, FileResult
 from roadveil.settings import Settings
@@ -65,7 +66,7 @@ def anonymize(
     result = BatchResult()
     check_encoder(settings)
     try:
-        jobs = plan(paths, output, masks_path, result)
+        jobs = plan(paths, output, masks_path, settings.pictures.values(), result)
         if jobs:
             folder = output if writes_folder(paths, output) else None
             _run(jobs, folder, masks_path, settings, on_progress or _show_nothing, result)
@@ -88,6 +89,7 @@ def _run(
     on_progress: Progress,
     result: BatchResult,
 ) -> None:
+    Painter(settings)  # A picture that it cannot use is nobody's input, and stops the batch.
     detector = load_detector(settings, _detector_threads(jobs, settings))
     remove_leftovers([*(job.target for job in jobs), *filter(None, [masks])])
     with ExitStack() as stack:
@@ -128,6 +130,7 @@ class _Worker:
         self._detector, self._settings = detector, settings
         self._ledger, self._wants_lines = ledger, wants_lines
         chosen = settings.model_dump_json(exclude={"threads", "model"})
+        chosen += "".join(map(file_stamp, settings.pictures.values()))
         self._recipe = f"{__version__}/{detector.sha256() if ledger else ''}/{chosen}"
 
     def outcomes(self, jobs: list[Job], on_progress: Progress) -> Generator[_Outcome, None, None]:

@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from roadveil_models.boxes import Pixels
+from roadveil_models.boxes import Floats, Pixels
 from roadveil_models.yuv import Yuv, resize
 
 Plane = NDArray[np.unsignedinteger[Any]]
@@ -17,6 +17,20 @@ Layout = Literal["yuv", "grey", "rgb", "bgr"]
 
 THUMBNAIL_CELL = 16
 _SAMPLES_PER_CELL = 4
+# JPEG's matrix stands for all: another would tint a stand-in slightly, and hide no more.
+_BGR_TO_YUV = np.array(
+    [[0.114, 0.587, 0.299, 0], [0.5, -0.331264, -0.168736, 128], [-0.081312, -0.418688, 0.5, 128]]
+)
+_FROM_BGR: dict[Layout, Floats] = {
+    "yuv": _BGR_TO_YUV,
+    "grey": _BGR_TO_YUV[:1],
+    "rgb": np.eye(3)[::-1].copy(),
+    "bgr": np.eye(3),
+}
+_TO_BGR: dict[Layout, Floats] = _FROM_BGR | {
+    "yuv": np.linalg.inv(np.vstack([_BGR_TO_YUV, [0, 0, 0, 1]]))[:3],
+    "grey": np.ones((3, 1)),
+}
 
 
 @dataclass(frozen=True)
@@ -52,12 +66,42 @@ class Canvas:
         return self.planes[0].shape[1], self.planes[0].shape[0]
 
     def regions(self, box: Box) -> Iterator[Plane]:
-        """For each plane, every sample that has a share in the box's pixels."""
+        """For each plane, every colour sample that has a share in the box's pixels."""
         width, height = self.size_wh
         left, top, right, bottom = box
         for plane in self.planes:
             down, across = -(-height // plane.shape[0]), -(-width // plane.shape[1])
-            yield plane[top // down : -(-bottom // down), left // across : -(-right // across)]
+            region = plane[top // down : -(-bottom // down), left // across : -(-right // across)]
+            yield region if self.layout == "yuv" else region[..., : self._colours]
+
+    def make_opaque(self, box: Box) -> None:
+        """Alpha can hold a picture of its own."""
+        if self.layout != "yuv":
+            left, top, right, bottom = box
+            self.planes[0][top:bottom, left:right, self._colours :] = (1 << self.bits) - 1
+
+    def read_bgr(self, box: Box) -> Floats:
+        """A copy, with levels from 0 to 256 whatever the bits."""
+        size_wh, unit = (box[2] - box[0], box[3] - box[1]), 2.0 ** (8 - self.bits)
+        parts = [np.multiply(region, unit, dtype=np.float32) for region in self.regions(box)]
+        if self.layout == "yuv":
+            parts = [cv2.merge([cv2.resize(part, size_wh) for part in parts])]
+        return np.asarray(cv2.transform(parts[0], _TO_BGR[self.layout]))
+
+    def write_bgr(self, box: Box, bgr: Pixels) -> None:
+        for region, samples in zip(self.regions(box), self.encode(box, bgr), strict=True):
+            region[:] = samples
+
+    def encode(self, box: Box, bgr: Floats) -> list[Plane]:
+        """Pixels like those of `read_bgr`, as the box's `regions` would hold them."""
+        own = cv2.transform(bgr, _FROM_BGR[self.layout] * 2.0 ** (self.bits - 8))
+        parts = cv2.split(own) if self.layout == "yuv" else [own]
+        encoded = []
+        for region, part in zip(self.regions(box), parts, strict=True):
+            sized = cv2.resize(part, region.shape[1::-1], interpolation=cv2.INTER_AREA)
+            whole = sized.round().clip(0, (1 << self.bits) - 1).astype(region.dtype)
+            encoded.append(whole.reshape(region.shape))
+        return encoded
 
     def eight_bit_planes(self) -> list[Pixels]:
         return [self._bytes(plane) for plane in self.planes]
@@ -83,6 +127,10 @@ class Canvas:
             samples = samples[..., 0 if self.layout == "grey" else 1]
         height, width = (max(1, length // _SAMPLES_PER_CELL) for length in samples.shape)
         return resize(self._bytes(samples), (width, height))
+
+    @property
+    def _colours(self) -> int:
+        return 1 if self.layout == "grey" else 3
 
     def _bytes(self, plane: Plane) -> Pixels:
         if self.bits == 8:

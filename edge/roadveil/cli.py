@@ -43,6 +43,12 @@ def option(text: str, metavar: str | None = None) -> typer.models.OptionInfo:
     return info
 
 
+Level = Annotated[int | None, option("The method's strength. Default: 5.", "1..5")]
+WholeFrame = Annotated[
+    bool, typer.Option("--whole-frame", help="Apply the method to all of every picture.")
+]
+
+
 @app.command()
 def anonymize(
     inputs: Annotated[
@@ -53,7 +59,12 @@ def anonymize(
         Path, typer.Option("--output", "-o", help="A file for one file, otherwise a folder.")
     ],
     method: Annotated[str | None, option("How to mask. Default: fill.", "NAME")] = None,
-    level: Annotated[int | None, option("The method's strength, if it has one.", "1..5")] = None,
+    level: Level = None,
+    plate_method: Annotated[str | None, option("For plates. Default: --method.", "NAME")] = None,
+    whole_frame: WholeFrame = False,
+    face: Annotated[Path | None, option("For face-swap. Default: generated.", "PICTURE")] = None,
+    plate: Annotated[Path | None, option("For plate-swap. Default: generated.", "PICTURE")] = None,
+    background: Annotated[Path | None, option("For replace-background.", "PICTURE")] = None,
     masks: Annotated[Path | None, option("Write what was masked.", "FILE.jsonl")] = None,
     region: Annotated[
         list[str] | None,
@@ -79,13 +90,22 @@ def anonymize(
     ] = None,
     threads: Annotated[int | None, option("Cap the threads. Default: all cores.", "N")] = None,
 ) -> None:
-    """Mask the faces and plates in pictures, videos and folders."""
+    """Mask the faces and plates in pictures, videos and folders.
+
+    Methods: fill, pixelate, gaussian-blur, box-blur, mean-blur, channel-shuffle, color-offset,
+    face-swap, plate-swap, replace-background, laplace, laplace-pixelate.
+    """
     from roadveil import batch, terminal
     from roadveil.settings import Settings
 
     chosen = {
         "method": method,
         "level": level,
+        "plate_method": plate_method,
+        "whole_frame": whole_frame,
+        "face": face,
+        "plate": plate,
+        "background": background,
         "regions": region,
         "keep_audio": keep_audio,
         "keep_location": keep_location,
@@ -100,6 +120,7 @@ def anonymize(
         "threads": threads,
     }
     settings = Settings(**{name: value for name, value in chosen.items() if value is not None})
+    terminal.show_methods(settings)
     with terminal.progress() as on_progress:
         result = batch.anonymize(inputs, output, settings, masks=masks, on_progress=on_progress)
     terminal.show_batch(result)

@@ -1,7 +1,7 @@
 """From the paths that a user names to the files to make, with no input at risk."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -29,7 +29,11 @@ def writes_folder(inputs: Sequence[Path], output: Path) -> bool:
 
 
 def plan(
-    inputs: Sequence[Path], output: Path, masks: Path | None, result: BatchResult
+    inputs: Sequence[Path],
+    output: Path,
+    masks: Path | None,
+    also_read: Iterable[Path],
+    result: BatchResult,
 ) -> list[Job]:
     """List the jobs, and note in `result` what is no job. Refuses a plan that would lose a file."""
     to_folder = writes_folder(inputs, output)
@@ -53,7 +57,7 @@ def plan(
             result.failed[path] = "not named as a picture or video; name an output file for it"
         else:
             jobs.append(Job(path, output / path.name if to_folder else output, path.name))
-    _refuse_overwrites(jobs, masks)
+    _refuse_overwrites(jobs, masks, also_read)
     return jobs
 
 
@@ -94,10 +98,10 @@ def _refuse_originals_in_output(folder: Path, output: Path) -> None:
         raise SetupError(f"{output}: is inside the input and holds originals; choose a new folder")
 
 
-def _refuse_overwrites(jobs: Sequence[Job], masks: Path | None) -> None:
+def _refuse_overwrites(jobs: Sequence[Job], masks: Path | None, also_read: Iterable[Path]) -> None:
     if masks and (masks.is_dir() or _is_media(masks)):
         raise SetupError(f"{masks}: the mask file needs a name of its own, such as masks.jsonl")
-    sources = {_identity(job.source) for job in jobs} - {None}
+    sources = set(map(_identity, [*(job.source for job in jobs), *also_read])) - {None}
     makers: dict[Path, Path] = {}
     for job in jobs:
         if makers.setdefault(job.target, job.source) != job.source:

@@ -1,7 +1,6 @@
 """Detect, track and paint: the part of the path that files and live frames share."""
 
 from collections import deque
-from collections.abc import Iterable
 from functools import partial
 from typing import Generic
 
@@ -9,12 +8,12 @@ import cv2
 import numpy as np
 
 from roadveil.canvas import Canvas
-from roadveil.masks import Mask, mask_object, mask_region
-from roadveil.methods import METHODS
+from roadveil.masks import Mask
+from roadveil.painting import Painter
 from roadveil.sampling import Payload, Sample, Sampler
 from roadveil.settings import Settings
-from roadveil.tracking import Tracked, Tracker
-from roadveil_models.boxes import Detections, Floats, Kind
+from roadveil.tracking import Tracker, as_tracked
+from roadveil_models.boxes import Detections, Floats
 from roadveil_models.checks import CheckMemory
 from roadveil_models.detector import SURE, WEIGHTS, AnyDetector, Detector
 from roadveil_models.outside.detector import OutsideDetector
@@ -41,14 +40,14 @@ def load_detector(settings: Settings, threads: int) -> AnyDetector:
 
 def mask_picture(canvas: Canvas, detector: AnyDetector, settings: Settings) -> list[Mask]:
     """Mask a still in place."""
+    found = Detections.empty() if settings.whole_frame else find_in_picture(canvas, detector)
+    return Painter(settings).paint(canvas, as_tracked(found))
 
+
+def find_in_picture(canvas: Canvas, detector: AnyDetector) -> Detections:
+    """What is to be masked in a still."""
     found = detector.detect_picture(canvas.for_detector())
-    found = found[found.scores >= SURE]
-    objects = (
-        Tracked(Kind(found.kinds[row]), found.xyxy[row], row + 1, float(found.scores[row]))
-        for row in range(len(found))
-    )
-    return _paint(canvas, objects, settings)
+    return found[found.scores >= SURE]
 
 
 class StreamMasker(Generic[Payload]):
@@ -63,7 +62,7 @@ class StreamMasker(Generic[Payload]):
 
     def __init__(self, detector: AnyDetector, settings: Settings) -> None:
         self._detector, self._settings = detector, settings
-        self._tracker = Tracker(settings.look_ahead_s)
+        self._tracker, self._painter = Tracker(settings.look_ahead_s), Painter(settings)
         self._clock_s = 0.0
         self._start_afresh()
 
@@ -100,6 +99,8 @@ class StreamMasker(Generic[Payload]):
         self._tracker.end_tracks()
 
     def _detect(self, canvas: Canvas, places: Floats | None, memory: CheckMemory) -> Detections:
+        if self._settings.whole_frame:
+            return Detections.empty()
         frame = canvas.for_detector()
         stretch = np.array([frame.size_wh[0] / canvas.size_wh[0], 1] * 2)
         places = None if places is None else places * stretch
@@ -116,14 +117,5 @@ class StreamMasker(Generic[Payload]):
         while self._held and self._held[0].clock_s <= until_s:
             sample = self._held.popleft()
             objects = self._tracker.objects_at(sample.clock_s)
-            finished.append((sample.payload, _paint(sample.canvas, objects, self._settings)))
+            finished.append((sample.payload, self._painter.paint(sample.canvas, objects)))
         return finished
-
-
-def _paint(canvas: Canvas, objects: Iterable[Tracked], settings: Settings) -> list[Mask]:
-    size_wh = canvas.size_wh
-    masks = [mask_object(seen.kind, seen.xyxy, seen.track, seen.score, size_wh) for seen in objects]
-    painted = [*filter(None, masks), *(mask_region(text, size_wh) for text in settings.regions)]
-    for mask in painted:
-        METHODS[settings.method](canvas, mask, settings.level)
-    return painted

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from roadveil.canvas import Box
-from roadveil_models.boxes import Floats, Kind, sizes_wh
+from roadveil_models.boxes import Floats, Kind, around, centres_xy, sizes_wh
 from roadveil_models.errors import InputError
 
 FIXED = "region"
@@ -29,6 +29,10 @@ class Mask:
     score: float = 1.0
     """0 to 1. Below 0.5, only its track speaks for it."""
 
+    @property
+    def size_wh(self) -> tuple[int, int]:
+        return self.box[2] - self.box[0], self.box[3] - self.box[1]
+
 
 def mask_object(
     kind: Kind, xyxy: Floats, track: int, score: float, size_wh: tuple[int, int]
@@ -37,6 +41,11 @@ def mask_object(
     margin = sizes_wh(xyxy) * _MARGINS[kind]
     box = _whole_pixels(np.concatenate([xyxy[:2] - margin, xyxy[2:] + margin]).tolist(), size_wh)
     return Mask(kind.label, box, track, round(score, 3)) if box else None
+
+
+def object_box(kind: Kind, mask_xyxy: Floats) -> Floats:
+    """Where the object is in each mask, if that was not cut by the picture's edge."""
+    return around(centres_xy(mask_xyxy), sizes_wh(mask_xyxy) / (1 + 2 * _MARGINS[kind]))
 
 
 def parse_region(text: str) -> list[tuple[float, bool]]:

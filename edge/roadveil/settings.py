@@ -9,6 +9,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_valida
 
 from roadveil.masks import parse_region
 from roadveil.methods import METHODS
+from roadveil.methods.method import LEVELS
 from roadveil_models.errors import SetupError
 
 
@@ -24,8 +25,18 @@ class Settings(BaseModel):
     )
 
     method: str = "fill"
-    level: int = Field(default=3, ge=1, le=5)
-    """The method's strength, if it has one."""
+    level: int = Field(default=LEVELS[-1], ge=LEVELS[0], le=LEVELS[-1])
+    """The method's strength. Most methods can be reversed below the default."""
+    plate_method: str | None = None
+    """For plates, in place of `method`."""
+    whole_frame: bool = False
+    """Mask all of every picture, and search nothing."""
+    face: Path | None = None
+    """A portrait for `face-swap`, in place of generated faces."""
+    plate: Path | None = None
+    """A picture of a plate for `plate-swap`, in place of generated ones."""
+    background: Path | None = None
+    """A picture for `replace-background`, in place of a plain colour."""
     regions: Sequence[str] = ()
     """Masked in every picture: `"LEFT,TOP,RIGHT,BOTTOM"`, each in pixels or with `%`."""
 
@@ -56,16 +67,43 @@ class Settings(BaseModel):
         except ValidationError as error:
             faults = (f"{fault['loc'][0]}: {fault['msg']}" for fault in error.errors())
             raise SetupError("; ".join(faults).replace("Value error, ", "")) from None
+        self._check_methods()
+
+    @property
+    def methods(self) -> list[str]:
+        """The one or two that are in use."""
+        return list(dict.fromkeys(filter(None, [self.method, self.plate_method])))
+
+    @property
+    def pictures(self) -> dict[str, Path]:
+        """Those that were given to the methods, by setting."""
+        named = {"face": self.face, "plate": self.plate, "background": self.background}
+        return {name: path for name, path in named.items() if path}
+
+    @property
+    def is_reversible(self) -> bool:
+        """Whether the reversal tests undid a chosen method at its chosen level."""
+        return not all(METHODS[name].withstands(self.level) for name in self.methods)
 
     @property
     def cores(self) -> int:
         """The cap on threads, or else the processors that this process may use."""
         return self.threads or usable_cores()
 
-    @field_validator("method")
+    def _check_methods(self) -> None:
+        replaced = {METHODS[name].replaces for name in self.methods}
+        for setting in self.pictures.keys() - replaced:
+            [needed] = (name for name, method in METHODS.items() if method.replaces == setting)
+            raise SetupError(f"{setting}: is for the method {needed}, which is not chosen")
+        if self.whole_frame and (self.plate_method or any(replaced)):
+            raise SetupError(f"whole_frame: finds no objects, and {self.methods[-1]} needs them")
+        if self.plate_method and METHODS[self.plate_method].replaces in ("face", "background"):
+            raise SetupError(f"plate_method: {self.plate_method} is not for plates")
+
+    @field_validator("method", "plate_method")
     @classmethod
-    def _known_method(cls, name: str) -> str:
-        if name not in METHODS:
+    def _known_method(cls, name: str | None) -> str | None:
+        if name is not None and name not in METHODS:
             raise ValueError(f"{name!r} is not one of: {', '.join(METHODS)}")
         return name
 

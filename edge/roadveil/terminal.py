@@ -6,7 +6,10 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
+from roadveil.masks import FIXED
+from roadveil.methods import METHODS
 from roadveil.results import BatchResult
+from roadveil.settings import Settings
 
 _LOG_INTERVAL_S = 10
 _REMEDIES = {
@@ -44,6 +47,26 @@ def show_error(message: str) -> None:
     print(printable(f"error: {message}"), file=sys.stderr)
 
 
+def show_methods(settings: Settings) -> None:
+    """What the chosen methods do not hide, and what their noise promises."""
+    for name in settings.methods:
+        method, level = METHODS[name], settings.level
+        chosen = f"{name} at level {level}" if method.has_levels else name
+        if not method.withstands(level):
+            safe = "the default level or " if method.withstands_from else ""
+            print(
+                f"warning: {chosen} is reversible: faces or plates can be recovered from it. "
+                f"Use {safe}--method fill for footage that leaves the vehicle.",
+                file=sys.stderr,
+            )
+        if method.epsilons:
+            each = method.epsilons[level - 1]
+            print(
+                f"{chosen}: epsilon is {each:g} for one region in one frame. It adds up: "
+                f"an object that is in 30 frames has {30 * each:g}."
+            )
+
+
 def show_batch(result: BatchResult) -> None:
     """Trouble goes to stderr, and the summary to stdout."""
     for path, reason in result.skipped.items():
@@ -63,7 +86,8 @@ def show_batch(result: BatchResult) -> None:
         what = str(made[0].target) if len(made) == 1 else _count(len(made), "file")
         frames = _count(sum(file.frames for file in made), "frame")
         faces, plates = _count(masks["face"], "face mask"), _count(masks["plate"], "plate mask")
-        print(printable(f"Wrote {what}: {frames}, {faces}, {plates}."))
+        regions = f", {_count(masks[FIXED], 'region')}" if masks[FIXED] else ""
+        print(printable(f"Wrote {what}: {frames}, {faces}, {plates}{regions}."))
     if reused := len(result.done) - len(made):
         print(f"Skipped {_count(reused, 'file')} already finished with these settings.")
     for part, files in Counter(part for file in made for part in file.left_out).items():

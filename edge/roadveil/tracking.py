@@ -37,6 +37,12 @@ class Tracked:
     score: float
 
 
+def as_tracked(found: Detections) -> list[Tracked]:
+    """The objects of a still, each with a track of its own."""
+    rows = enumerate(zip(found.kinds, found.xyxy, found.scores.tolist(), strict=True), 1)
+    return [Tracked(Kind(kind), xyxy, number, score) for number, (kind, xyxy, score) in rows]
+
+
 @dataclass
 class _Track:
     kind: Kind

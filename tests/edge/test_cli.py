@@ -24,7 +24,7 @@ def test_a_video(tmp_path):
     )
     done = roadveil("anonymize", "a.mp4", "-o", "b.mkv", *options.split(), cwd=tmp_path)
     assert (done.returncode, done.stderr) == (0, "")
-    assert done.stdout == "Wrote b.mkv: 8 frames, 8 face masks, 0 plate masks.\n"
+    assert done.stdout == "Wrote b.mkv: 8 frames, 8 face masks, 0 plate masks, 8 regions.\n"
     line = footage.read_lines(tmp_path / "m.jsonl")[3]
     assert list(line) == ["source", "frame", "time", "masks"]
     assert list(line["masks"][0]) == ["kind", "box", "track", "score"]

@@ -31,8 +31,12 @@ def read_clip(source: Path, numbers: Container[int]) -> Iterator[Pixels]:
                 yield np.asarray(frame.to_ndarray(format="bgr24"), np.uint8)
 
 
+def to_jpeg(bgr: Pixels, quality: int = 90) -> bytes:
+    return cv2.imencode(".jpg", bgr, [cv2.IMWRITE_JPEG_QUALITY, quality])[1].tobytes()
+
+
 def through_jpeg(bgr: Pixels, quality: int) -> Pixels:
-    _, jpeg = cv2.imencode(".jpg", bgr, [cv2.IMWRITE_JPEG_QUALITY, quality])
+    jpeg = np.frombuffer(to_jpeg(bgr, quality), np.uint8)
     return np.asarray(cv2.imdecode(jpeg, cv2.IMREAD_COLOR))
 
 

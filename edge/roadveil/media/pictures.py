@@ -15,6 +15,7 @@ from roadveil.atomic import replacing
 from roadveil.canvas import Canvas, Orientation, Plane
 from roadveil.media.formats import PICTURE_FORMATS, VIDEO_FORMATS
 from roadveil.media.limits import MAX_PICTURE_PIXELS, check_size, too_large
+from roadveil_models.boxes import Pixels
 from roadveil_models.errors import InputError
 
 # Pillow warns from half of its own limit; ours lies between the two.
@@ -91,6 +92,17 @@ def read_picture(path: Path, keep_location: bool) -> Picture:
             raise InputError(cause if is_video else "not a picture that Roadveil reads") from error
         except _DAMAGE as error:
             raise InputError(f"the picture is damaged or cut short ({error})") from error
+
+
+def read_bgr(path: Path) -> Pixels:
+    """Upright, with eight bits."""
+    pages = read_picture(path, keep_location=False).pages
+    if len(pages) > 1:
+        raise InputError(f"has {len(pages)} pages; save each as a picture, or all as a video")
+    plane = pages[0].canvas.eight_bit_planes()[0]
+    if plane.shape[2] < 3:
+        return cv2.cvtColor(plane[..., 0], cv2.COLOR_GRAY2BGR)
+    return cv2.cvtColor(plane, cv2.COLOR_RGB2BGR)
 
 
 def write_picture(picture: Picture, target: Path) -> None:

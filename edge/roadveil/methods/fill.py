@@ -1,7 +1,6 @@
 """An opaque colour. It reads no pixel, so nothing under it can be recovered."""
 
-from roadveil.canvas import Canvas, Layout
-from roadveil.masks import Mask
+from roadveil.canvas import Box, Canvas, Layout
 
 # A violet that is no skin, road or plate, so that nobody takes a mask for part of the scene.
 _COLOUR: dict[Layout, tuple[int, ...]] = {
@@ -12,9 +11,8 @@ _COLOUR: dict[Layout, tuple[int, ...]] = {
 }
 
 
-def fill(canvas: Canvas, mask: Mask, level: int) -> None:
+def fill(canvas: Canvas, box: Box, level: int) -> None:
     """Every level is the same: there is nothing stronger."""
     colour = [value << (canvas.bits - 8) for value in _COLOUR[canvas.layout]]
-    opaque = (1 << canvas.bits) - 1
-    for place, region in enumerate(canvas.regions(mask.box)):
-        region[:] = colour[place] if region.ndim == 2 else [*colour, opaque][: region.shape[2]]
+    for place, region in enumerate(canvas.regions(box)):
+        region[:] = colour[place] if region.ndim == 2 else colour
