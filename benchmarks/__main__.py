@@ -13,7 +13,13 @@ from benchmarks.accuracy import measure_folder
 from benchmarks.blind import CONDITIONS, Tally, measure_blind
 from benchmarks.labelling import DISTORTIONS, measure_labels
 from benchmarks.planting import LEAKS, SOUND
-from benchmarks.speed import measure_blind_speed, measure_speed, measure_verifying
+from benchmarks.speed import (
+    measure_blind_speed,
+    measure_methods,
+    measure_scoring,
+    measure_speed,
+    measure_verifying,
+)
 from roadveil import RoadveilError, Settings
 from roadveil_models.boxes import Kind
 from roadveil_models.coco import read_coco_folder
@@ -49,10 +55,16 @@ def bench(
     blind: Annotated[
         bool, typer.Option("--blind", help="Measure the verifier with no original.")
     ] = False,
+    methods: Annotated[
+        bool, typer.Option("--methods", help="Time each masking method, and its score.")
+    ] = False,
 ) -> None:
     """Measure accuracy and speed beside the floor and the peers. Use a quiet machine."""
     if not labelled and not video:
         raise typer.BadParameter("give --labelled, --video or both")
+    if methods:
+        _method_tables(labelled or [], video or [], seconds, repeats)
+        return
     if blind:
         _blind_tables(labelled or [], video or [])
         return
@@ -86,6 +98,19 @@ def _accuracy_table(
         for kind, tool, rates in measure_folder(folder, settings, peers, deface):
             found, false = _share(rates.detection), _share(rates.false)
             _row(folder.name, kind.label, tool, found, false, f"{rates.median_mask_ratio:.2f}")
+
+
+def _method_tables(roots: list[Path], clips: list[Path], seconds: float, repeats: int) -> None:
+    with TemporaryDirectory() as scratch:
+        if clips:
+            speeds = measure_methods(clips, seconds, repeats, Path(scratch))
+            _header("Method", "Level", "Frames/s", "Of fill")
+            for (name, level), speed in speeds.items():
+                _row(name, str(level), f"{speed:.1f}", f"{speed / speeds['fill', 5]:.0%}")
+        if roots:
+            _header("Scoring", "Took, s", "Peak MB")
+            for name, *figures in measure_scoring(_sets(roots), Path(scratch)):
+                _row(name, *(f"{figure:.0f}" for figure in figures))
 
 
 def _verifier_tables(roots: list[Path], clips: list[Path], seconds: float) -> None:

@@ -11,11 +11,11 @@ import numpy as np
 
 from benchmarks.labelling import DISTORTIONS, Move
 from benchmarks.planting import LEAKS, UNTRAINED_STYLES, USUAL_STYLES, Plan, plant
+from roadveil.media.pictures import read_bgr
 from roadveil_models.boxes import Kind, Pixels, areas, corners_of, intersections, sizes_wh
 from roadveil_models.coco import LabelledPicture
 from roadveil_models.detector import QUALIFYING_SIDES
 from roadveil_verifier import Report, verify
-from roadveil_verifier.inputs.reading import read_bgr
 from roadveil_verifier.metrics.rates import Rate
 
 

@@ -9,12 +9,12 @@ import numpy as np
 import shapely
 from numpy.typing import NDArray
 
+from roadveil.media.pictures import read_bgr
 from roadveil.overlap import map_ahead
 from roadveil.settings import usable_cores
 from roadveil_models.boxes import Floats, Kind, Pixels
 from roadveil_models.coco import LabelledPicture, read_coco_folder
 from roadveil_verifier import shapes
-from roadveil_verifier.inputs.reading import read_bgr
 from roadveil_verifier.labels.automatic import label_picture
 from roadveil_verifier.labels.objects import Label
 from roadveil_verifier.labels.placing import qualifies

@@ -14,6 +14,8 @@ import av
 import cv2
 import numpy as np
 
+from roadveil.methods import METHODS
+from roadveil.methods.method import LEVELS
 from roadveil_models.errors import SetupError
 
 _PEER_SECONDS = 4
@@ -107,6 +109,32 @@ def measure_speed(
         for extra in [], ["--scale", "960x540"]:
             runs = [_run([deface / "bin" / "deface", short, "-o", out, *extra])]
             yield _timing(" ".join(["deface", *extra]) + ", faces only", runs, frames, short, out)
+
+
+def measure_methods(
+    clips: Sequence[Path], seconds: float, repeats: int, scratch: Path
+) -> dict[tuple[str, int], float]:
+    """Frames a second, by method and level. A generalization's lowest level costs most."""
+    joined, ours = scratch / "in.mp4", [sys.executable, "-m", "roadveil", "anonymize"]
+    frames = join_clips(clips, seconds, joined)
+    runs: dict[tuple[str, int], list[float]] = {
+        (name, level): []
+        for name, method in METHODS.items()
+        for level in method.levels
+        if level == LEVELS[-1] or (level == LEVELS[0] and method.family == "generalization")
+    }
+    for _ in range(repeats):
+        for (name, level), took_s in runs.items():
+            chosen = f"--method={name}", f"--level={level}"
+            took_s.append(_run([*ours, joined, "-o", scratch / "out.mp4", *chosen])[0])
+    return {chosen: frames / median(took_s) for chosen, took_s in runs.items()}
+
+
+def measure_scoring(folders: Sequence[Path], scratch: Path) -> Iterator[tuple[str, float, float]]:
+    """Seconds and megabytes, for the methods whose tests cost least and most."""
+    score: list[str | Path] = [sys.executable, "-m", "roadveil", "score", *folders, "-o", scratch]
+    for name in "fill", "laplace", "plate-swap", "replace-background":
+        yield name, *_run([*score, "--method", name])
 
 
 def measure_verifying(

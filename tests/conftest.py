@@ -1,7 +1,11 @@
+import os
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
+
+# As the command does, and before numpy loads: the pool's idle threads spin.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 from roadveil_models.detector import Detector
 

@@ -2,11 +2,14 @@
 
 import re
 from pathlib import Path
+from typing import get_args
 
 from roadveil import Settings
 from roadveil.media.formats import PICTURE_FORMATS, VIDEO_FORMATS
+from roadveil.methods import METHODS
 from roadveil_verifier import read_record
 from roadveil_verifier.profiles import Limits, read_profile
+from roadveil_verifier.profiles.scoring import DimensionName, read_scoring
 from roadveil_verifier.regions import read_regions
 from tests.edge.test_frames import to_format
 from tests.footage import scene, write_picture
@@ -52,3 +55,16 @@ def test_the_verifiers_example_files(tmp_path):
     )
     profiles = (DOCS / "profiles.md").read_text("utf-8")
     assert [name for name in Limits.model_fields if f"`{name}`" not in profiles] == []
+
+
+def test_the_pages_on_methods_and_scores(tmp_path):
+    methods, page = ((DOCS / name).read_text("utf-8") for name in ("methods.md", "score.md"))
+    for name, method in METHODS.items():
+        [row] = re.findall(rf"^\| `{name}` \|(.*)\|$", methods, re.M)
+        codes, *_, lowest = map(str.strip, row.split("|"))
+        assert (codes, lowest) == (", ".join(method.codes), str(method.withstands_from or "never"))
+    (tmp_path / "a.toml").write_text(re.findall(r"```toml\n(.*?)```", page, re.S)[0])
+    scoring = read_scoring(tmp_path / "a.toml")
+    assert (scoring.grades["A"], scoring.complexity["time"].worst) == (90, 33)
+    names = [name for part in get_args(DimensionName) for name in getattr(scoring, part)]
+    assert [name for name in names if f"`{name}`" not in page] == []

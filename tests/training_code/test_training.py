@@ -12,8 +12,10 @@ import pytest
 from PIL import Image
 
 from roadveil_models.boxes import Kind
+from roadveil_models.faces import PORTRAIT_POINTS, render_face
 from roadveil_models.labeller import LAB_WEIGHTS, Labeller
 from roadveil_models.mask_finder import MaskFinder
+from roadveil_models.scene import METHOD_WEIGHTS, Segmenter, Thing
 from roadveil_models.session import Session
 from roadveil_models.traits import Trait
 from roadveil_models.yuv import Yuv
@@ -29,7 +31,9 @@ from training.data import read_source  # noqa: E402
 from training.export import export  # noqa: E402
 from training.families import FAMILIES  # noqa: E402
 from training.families.backbone import Member  # noqa: E402
+from training.landmarks import Landmarked  # noqa: E402
 from training.layers import normalise  # noqa: E402
+from training.lean import draw_face  # noqa: E402
 from training.loop import Recipe, train  # noqa: E402
 from training.mosaics import Mosaics  # noqa: E402
 from training.pairs import Pairs  # noqa: E402
@@ -222,3 +226,27 @@ def test_the_commands_make_the_blind_methods_networks(folder, tmp_path):
     fitted, shipped = PanelRules.read(tmp_path), PanelRules.read(PANEL_WEIGHTS)
     assert list(fitted.votes) == list(shipped.votes) == list(FAMILIES)
     assert len(fitted.fusion.shows.face) == len(shipped.fusion.shows.face)
+
+
+def test_the_command_makes_a_segmenter(tmp_path):
+    bgr = street_frame(89)[0][360:, 800:]
+    things = np.zeros(bgr.shape[:2], np.uint8)
+    things[80:, 170:350] = Thing.PERSON
+    for part, pixels in ("images", bgr), ("things", things):
+        (tmp_path / part).mkdir()
+        Image.fromarray(pixels).save(tmp_path / part / "a.png")
+    brief = "--steps=1", "--batch=2", "--workers=0", "--from-scratch"
+    run_command(tmp_path, "segmenter", tmp_path, "--people", tmp_path, *brief)
+    chances = Segmenter(tmp_path).chances(Yuv.from_bgr(bgr))
+    assert chances.shape == (len(Thing), 176, 240)
+    assert np.allclose(chances.sum(axis=0), 1, atol=1e-5)
+
+
+def test_the_lean_that_is_taught_is_the_one_that_is_shown():
+    portrait = np.pad(render_face(Random(0)), ((16, 32), (32, 32), (0, 0)), "edge")
+    faces, agreements = [Landmarked(portrait, np.add(PORTRAIT_POINTS, (32, 16)), 1, 60)], []
+    shipped = Session(METHOD_WEIGHTS / "lean.onnx")
+    for seed in range(40):
+        yuv, wanted = draw_face(faces, Random(seed))
+        agreements.append(shipped.run(yuv[None])[0][0] @ wanted)
+    assert np.quantile(agreements, 0.2) > 0.85

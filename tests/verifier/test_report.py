@@ -88,7 +88,8 @@ def test_tables_open_in_a_spreadsheet_as_text(written):
 def test_both_languages_have_every_text():
     folder = Path(roadveil_verifier.report.__file__).parent / "texts"
     english, chinese = (
-        tomllib.loads((folder / f"{name}.toml").read_text("utf-8")) for name in ("en", "zh")
+        tomllib.loads("".join(path.read_text("utf-8") for path in folder.glob(f"{name}*.toml")))
+        for name in ("en", "zh")
     )
 
     def keys(table):

@@ -23,7 +23,9 @@ Threads = Annotated[
     int | None,
     typer.Option(help="Pictures at a time. Default: one a core, up to 8.", min=1, max=256),
 ]
-
+LanguageName = Annotated[Literal["en", "zh"], typer.Option(help="Of the report.")]
+Pdf = Annotated[bool, typer.Option("--pdf", help="Write the report as PDF too.")]
+RecordFile = Annotated[Path | None, option("The lab's test record.", "FILE.toml")]
 PanelFolder = Annotated[Path | None, option("Further detectors, from add-model.", "DIR")]
 
 
@@ -46,18 +48,18 @@ def verify(
     ] = False,
     panel: PanelFolder = None,
     decisions: Annotated[Path | None, option("The review list, filled in.", "FILE.csv")] = None,
-    record: Annotated[Path | None, option("The lab's test record.", "FILE.toml")] = None,
+    record: RecordFile = None,
     number: Annotated[str | None, option("The report's number.", "TEXT")] = None,
     vehicle: Annotated[str | None, option("For the report.", "TEXT")] = None,
     tester: Annotated[str | None, option("For the report.", "NAME")] = None,
     approver: Annotated[str | None, option("For the report.", "NAME")] = None,
-    language: Annotated[Literal["en", "zh"], typer.Option(help="Of the report.")] = "en",
+    language: LanguageName = "en",
     every_frame: EveryFrame = False,
-    pdf: Annotated[bool, typer.Option("--pdf", help="Write the report as PDF too.")] = False,
+    pdf: Pdf = False,
     threads: Threads = None,
 ) -> None:
     """Judge any maker's anonymized footage. Exit status: 0 pass, 1 fail, 3 incomplete."""
-    _require_extra()
+    require_extra()
     from roadveil.terminal import progress
     from roadveil_verifier import terminal, verification
     from roadveil_verifier.record import Record, read_record
@@ -101,7 +103,7 @@ def label(
     threads: Threads = None,
 ) -> None:
     """Label faces and plates for review, and save each video's sampled frames."""
-    _require_extra()
+    require_extra()
     from roadveil.terminal import progress
     from roadveil_verifier import labelling, terminal
 
@@ -128,7 +130,7 @@ def qualify(
     threads: Threads = None,
 ) -> None:
     """Test this tool itself, as GB/T 44464 B.2.4 asks. Exit status as for verify."""
-    _require_extra()
+    require_extra()
     from roadveil.terminal import progress
     from roadveil_verifier import qualification, terminal
 
@@ -156,7 +158,7 @@ def qualify_panel(
     threads: Threads = None,
 ) -> None:
     """Test the blind method's detectors on unmasked pictures. Exit status 1 if one falls short."""
-    _require_extra()
+    require_extra()
     from roadveil.terminal import progress
     from roadveil_verifier import terminal
     from roadveil_verifier.blind import qualifying
@@ -215,7 +217,7 @@ def add_model(
 
 def demo(output: Output = Path("roadveil-demo")) -> None:
     """Make a short street clip, anonymize it and verify that. Needs no file of yours."""
-    _require_extra()
+    require_extra()
     from roadveil.terminal import progress, show_batch
     from roadveil_verifier import terminal
     from roadveil_verifier.demo import run_demo
@@ -226,8 +228,8 @@ def demo(output: Output = Path("roadveil-demo")) -> None:
     terminal.show_demo(made)
 
 
-def _require_extra() -> None:
-    if not all(map(find_spec, ("skimage", "shapely", "defusedxml"))):
+def require_extra() -> None:
+    if not all(map(find_spec, ("skimage", "shapely", "defusedxml", "psutil"))):
         raise SetupError(
             "this command needs the 'verifier' extra: in a clone of Roadveil, "
             'run pip install ".[verifier]"'

@@ -22,11 +22,11 @@ def hashes(
     model_files: Mapping[str, Path],
     profile: Profile,
 ) -> Hashes:
-    anonymized = _of_media(source.anonymized for source in sources)
+    anonymized = of_media(source.anonymized for source in sources)
     return Hashes(
         data_id=short_id(*sorted(anonymized.values())),
         anonymized=anonymized,
-        original=_of_media(source.original for source in sources),
+        original=of_media(source.original for source in sources),
         labels=of_files(label_files),
         regions=of_files([region_file] if region_file else []),
         decisions=of_files([decision_file] if decision_file else []),
@@ -35,7 +35,7 @@ def hashes(
     )
 
 
-def _of_media(files: Iterable[MediaFile | None]) -> dict[str, str]:
+def of_media(files: Iterable[MediaFile | None]) -> dict[str, str]:
     return {file.name.relative: _sha256(file.path) for file in files if file}
 
 

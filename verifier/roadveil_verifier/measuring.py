@@ -7,6 +7,7 @@ from typing import TypeVar
 from roadveil.batch import Progress
 from roadveil.overlap import map_ahead, prefetch
 from roadveil.settings import usable_cores
+from roadveil_verifier.capability.sample import Sample
 from roadveil_verifier.ground_truth.exhibits import Gallery
 from roadveil_verifier.ground_truth.judge import judge
 from roadveil_verifier.ground_truth.results import Judged
@@ -63,6 +64,7 @@ def measure(
     models: Models,
     limits: Limits,
     gallery: Gallery,
+    sample: Sample,
     blind: bool,
     every_frame: bool = False,
     threads: int | None = None,
@@ -74,7 +76,7 @@ def measure(
     seen: set[bytes] = set()
 
     def work(shot: Shot) -> Judged | Remark:
-        return judge(shot, models, limits, gallery, blind)
+        return judge(shot, models, limits, gallery, blind, sample)
 
     for result in map_shots(work, inventory.sources, limits, every_frame, threads, on_progress):
         if isinstance(result, Remark):

@@ -4,6 +4,7 @@ from pathlib import Path
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from roadveil.methods.method import Family
 from roadveil_verifier.documents import blaming, read_toml
 
 ID_LENGTH = 12
@@ -37,6 +38,8 @@ class Record(_Strict):
     approver: str = ""
     cameras: list[str] = []
     """The vehicle's cameras, so that one with no footage at all is missed."""
+    method_class: Family = "generalization"
+    """Of the maker's method, for the weights of T/CSAC 007's score."""
     deletes_pictures: bool = False
     """The maker confirms that pictures which are absent were deleted in the vehicle."""
     dismissed: dict[str, str] = {}

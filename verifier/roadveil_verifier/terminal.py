@@ -3,6 +3,7 @@
 import sys
 from collections import Counter
 from collections.abc import Sequence
+from itertools import groupby
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -15,14 +16,16 @@ from roadveil_verifier.blind.standing import (
     Figures,
     PanelRecord,
 )
+from roadveil_verifier.capability.results import Score
 from roadveil_verifier.inputs.remarks import UNJUDGED, Remark
 from roadveil_verifier.report.document import Blind, Report
-from roadveil_verifier.report.words import Words, number, percent
+from roadveil_verifier.report.words import NOTHING, Words, number, percent, points
 
 if TYPE_CHECKING:
     from roadveil_verifier.demo import Demo
     from roadveil_verifier.labelling import Labelling
     from roadveil_verifier.qualification import Qualification
+    from roadveil_verifier.report.score_document import Comparison, ScoreReport
     from roadveil_verifier.verification import Verification
 
 _REMARKS_OF_A_KIND = 3
@@ -34,6 +37,8 @@ def show_verification(done: "Verification", folder: Path) -> None:
     _show_figures(report)
     if report.blind:
         _show_blind(report.blind)
+    if report.score:
+        _show_score(report.score, words)
     print(f"Findings: {len(report.findings):,}.")
     verdict = f"{words['labels']['verdict']}: {words['status'][report.verdict]}"
     print(printable(f"{verdict} ({report.profile.title})"))
@@ -43,6 +48,43 @@ def show_verification(done: "Verification", folder: Path) -> None:
     print(printable(f"Review list: {done.review_list}"))
     if done.automatic_labels:
         print(printable(f"Labels to review: {done.automatic_labels}"))
+
+
+def show_score(report: "ScoreReport", folder: Path) -> None:
+    _show_remarks(report.remarks)
+    for failure in report.command_failures:
+        print(printable(f"warning: on our own pictures, {failure}"), file=sys.stderr)
+    words = Words(report.language)
+    print(printable(words.subject(report.score.subject)))
+    for _, outcomes in groupby(report.score.measures.outcomes, lambda o: (o.kind, o.origin)):
+        best = max(outcomes, key=lambda outcome: outcome.accuracy)
+        what = "characters read" if best.reads_characters else "identified"
+        rates = f"{percent(best.accuracy)} {what}, chance {percent(best.chance)}"
+        print(f"{best.kind.title()}s ({best.origin}): {rates}, by the {best.test} test.")
+    _show_score(report.score, words)
+    print(printable(f"Report: {folder / 'report.html'}"))
+
+
+def show_comparison(report: "Comparison", folder: Path) -> None:
+    """As a Markdown table."""
+    _show_remarks(report.remarks)
+    words = Words("en")
+    print("| Method | Reversal | Protection | Usefulness | ms | Total | Grade |")
+    print("|---" * 7 + "|")
+    for score in report.scores:
+        time_ms = number(score.dimensions["complexity"].indicators["time"].value, 1)
+        cells = points(score.protection), points(score.usefulness), time_ms, points(score.total)
+        row = words.subject(score.subject), score.reversal, *cells, score.grade or NOTHING
+        print(f"| {' | '.join(row)} |")
+    best = words.subject(report.recommended) if report.recommended else "none meets the requirement"
+    print(printable(f"\nRecommended: {best}. Report: {folder / 'report.html'}"))
+
+
+def _show_score(score: Score, words: Words) -> None:
+    parts = ", ".join(f"{name} {points(own.score)}" for name, own in score.dimensions.items())
+    grade = f"{'provisional ' * (score.reversal == 'partial')}grade {score.grade or NOTHING}"
+    print(f"Score: {points(score.total)}, {grade} ({parts}).")
+    print(words["reversal"][score.reversal])
 
 
 def show_labelling(done: "Labelling") -> None:

@@ -8,14 +8,19 @@ from typing import get_args
 
 from roadveil.batch import Progress
 from roadveil_models.errors import InputError, SetupError
+from roadveil_verifier.capability.rating import rate
+from roadveil_verifier.capability.results import Subject
+from roadveil_verifier.capability.sample import Sample
+from roadveil_verifier.capability.testbed import Testbed
 from roadveil_verifier.ground_truth.exhibits import Gallery
 from roadveil_verifier.hashes import hashes
 from roadveil_verifier.inputs.remarks import UNJUDGED
 from roadveil_verifier.inputs.sources import take_inventory
 from roadveil_verifier.labels import read_labels
-from roadveil_verifier.measuring import measure
+from roadveil_verifier.measuring import measure, worker_count
 from roadveil_verifier.models import load_models
 from roadveil_verifier.profiles import DEFAULT_PROFILE, read_profile
+from roadveil_verifier.profiles.scoring import read_scoring
 from roadveil_verifier.record import Record
 from roadveil_verifier.regions import read_regions
 from roadveil_verifier.report import files
@@ -45,6 +50,11 @@ def as_paths(given: PathLike | Sequence[PathLike]) -> list[Path]:
     return paths
 
 
+def check_choice(name: str, given: str, allowed: Sequence[str]) -> None:
+    if given not in allowed:
+        raise SetupError(f"{name} {given!r} is not one of: {', '.join(allowed)}")
+
+
 def verify(
     anonymized: PathLike | Sequence[PathLike],
     output: PathLike,
@@ -71,10 +81,9 @@ def verify(
     A file that cannot be read or paired is named in `report.remarks` and stands in the way of a
     pass. Raises `RoadveilError` if nothing at all can be judged.
     """
-    if language not in get_args(Language):
-        raise SetupError(f"language {language!r} is not one of: {', '.join(get_args(Language))}")
+    check_choice("language", language, get_args(Language))
     folder, region_file = Path(output), Path(masks) if masks else None
-    rules = read_profile(os.fspath(profile))
+    rules, scoring = read_profile(os.fspath(profile)), read_scoring(os.fspath(profile))
     blind = blind or bool(panel) or rules.method == "blind" or not (original or labels)
     decision_file = Path(decisions) if decisions else None
     decided = read_decisions(decision_file) if decision_file else {}
@@ -95,14 +104,19 @@ def verify(
     digests = hashes(
         inventory.sources, label_files, region_file, decision_file, models.files, rules
     )
-    gallery = Gallery(digests.data_id, rules)
+    gallery, sample, record = Gallery(digests.data_id, rules), Sample(), record or Record()
     measured = measure(
-        inventory, models, rules.limits, gallery, blind, every_frame, threads, on_progress
+        inventory, models, rules.limits, gallery, sample, blind, every_frame, threads, on_progress
     )
     if not measured.judged:
         first = min(measured.remarks, key=lambda remark: remark.code not in UNJUDGED)
         raise InputError(f"nothing could be judged. {Words('en').remark(first)}")
-    report = build_report(measured, models, digests, rules, record or Record(), decided, language)
+    score = None
+    if sample.offered:
+        pair = Testbed(sample, scoring, worker_count(threads)).pair(inventory.sources)
+        subject = Subject("pair", record.method_class)
+        score = rate(subject, pair.measures, pair.sample, "public", scoring)
+    report = build_report(measured, models, digests, rules, record, decided, language, score)
     automatic = [each.automatic_labels for each in measured.judged if each.automatic_labels]
     labels_file = files.write_labels(automatic, folder) if automatic else None
     files.write_report(report, gallery.exhibits, folder, pdf)

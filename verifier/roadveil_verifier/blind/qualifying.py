@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from roadveil.batch import Progress
+from roadveil.media.pictures import read_bgr
 from roadveil.overlap import map_ahead
 from roadveil_models.boxes import Detections, Flags, Floats, Kind, intersections, iou
 from roadveil_models.coco import LabelledPicture, read_coco_folder
@@ -18,7 +19,6 @@ from roadveil_verifier.blind.panel import Panel
 from roadveil_verifier.blind.places import logits_at, pool, search_scale
 from roadveil_verifier.blind.standing import RECORD_NAME, Figures, KindRecord, PanelRecord
 from roadveil_verifier.documents import blaming
-from roadveil_verifier.inputs.reading import read_bgr
 from roadveil_verifier.labels.objects import Label
 from roadveil_verifier.labels.placing import qualifies
 from roadveil_verifier.measuring import worker_count

@@ -1,14 +1,13 @@
 """Pictures for people: close-ups of findings, misses and false masks, and the random sample."""
 
-import threading
-from bisect import insort
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import partial
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 import cv2
 import numpy as np
 
+from roadveil.media.clips import to_jpeg
 from roadveil_models.boxes import Pixels
 from roadveil_verifier import shapes
 from roadveil_verifier.ground_truth.results import Check, Exhibit, Judged, Topic
@@ -16,8 +15,7 @@ from roadveil_verifier.ids import finding_id, picture_id
 from roadveil_verifier.inputs.shots import Place
 from roadveil_verifier.labels.objects import Label
 from roadveil_verifier.profiles import Profile
-
-Kept = TypeVar("Kept")
+from roadveil_verifier.ranking import First
 
 MAX_EXHIBITS = 60
 """For each topic, in the report."""
@@ -28,35 +26,16 @@ _CONTEXT = 1.9
 _OBJECT_BGR, _MASK_BGR = (60, 220, 60), (0, 170, 255)
 
 
-class _First(Generic[Kept]):
-    """Those of lowest rank. What would not be kept is not made."""
-
-    def __init__(self, count: int) -> None:
-        self._count, self._lock = count, threading.Lock()
-        self._ranked: list[tuple[Any, Kept]] = []
-
-    def offer(self, rank: Any, make: Callable[[], Kept]) -> None:
-        if len(self._ranked) < self._count or (self._ranked and rank < self._ranked[-1][0]):
-            made = make()
-            with self._lock:
-                insort(self._ranked, (rank, made), key=lambda pair: pair[0])
-                del self._ranked[self._count :]
-
-    @property
-    def kept(self) -> list[Kept]:
-        return [made for _, made in self._ranked]
-
-
 class Gallery:
     """Several threads may offer at once. What is kept does not depend on their order."""
 
     def __init__(self, data_id: str, profile: Profile) -> None:
         self._data_id, self._draws_hits_first = data_id, profile.method == "ground-truth"
-        self._drawn = _First[tuple[Place, bytes]](round(profile.limits.viewed_pictures.value))
-        self._topics: dict[Topic, _First[Exhibit]] = {
-            "finding": _First(_MAX_REVIEWED),
-            "miss": _First(MAX_EXHIBITS),
-            "false_mask": _First(MAX_EXHIBITS),
+        self._drawn = First[tuple[Place, bytes]](round(profile.limits.viewed_pictures.value))
+        self._topics: dict[Topic, First[Exhibit]] = {
+            "finding": First(_MAX_REVIEWED),
+            "miss": First(MAX_EXHIBITS),
+            "false_mask": First(MAX_EXHIBITS),
         }
 
     @property
@@ -86,7 +65,7 @@ class Gallery:
         def exhibit(box: shapes.Box, coverage: float | None, check: Check | None) -> Exhibit:
             before = [] if original is None else [_close_up(original, box, labels, ())]
             views = np.hstack([*before, _close_up(anonymized, box, labels, painted)])
-            return Exhibit(place, box, coverage, check, _jpeg(views))
+            return Exhibit(place, box, coverage, check, to_jpeg(views))
 
         def add(
             topic: Topic, box: shapes.Box, *details: Any, confidence: float | None = None
@@ -108,11 +87,7 @@ class Gallery:
             o.qualifies and o.is_hit for o in judged.objects
         )
         lot = is_last, picture_id(self._data_id, place)
-        self._drawn.offer(lot, lambda: (place, _jpeg(anonymized)))
-
-
-def _jpeg(bgr: Pixels) -> bytes:
-    return cv2.imencode(".jpg", bgr, [cv2.IMWRITE_JPEG_QUALITY, 90])[1].tobytes()
+        self._drawn.offer(lot, lambda: (place, to_jpeg(anonymized)))
 
 
 def _close_up(

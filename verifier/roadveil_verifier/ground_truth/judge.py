@@ -6,10 +6,11 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
-from roadveil_models.boxes import Kind, Pixels
+from roadveil_models.boxes import Detections, Kind, Pixels
 from roadveil_models.errors import InputError
 from roadveil_verifier import shapes
 from roadveil_verifier.blind.search import BlindSearch, search_blind
+from roadveil_verifier.capability.sample import Sample
 from roadveil_verifier.ground_truth.comparable import Comparable, comparable, is_blank
 from roadveil_verifier.ground_truth.exhibits import Gallery
 from roadveil_verifier.ground_truth.flags import credible_swaps, flags, with_swaps
@@ -33,15 +34,21 @@ _UNMASKED_COVERAGE = 0.1
 
 
 def judge(
-    shot: Shot, models: Models, limits: Limits, gallery: Gallery | None, blind: bool
+    shot: Shot,
+    models: Models,
+    limits: Limits,
+    gallery: Gallery | None,
+    blind: bool,
+    sample: Sample | None = None,
 ) -> Judged | Remark:
     """Gives a remark if the shot cannot be judged. Several threads may call it at once.
 
     `blind` adds the blind search, which a shot with neither original nor labels must have.
+    `sample` collects pairs for the score.
     """
     frame = shot.place.video_frame
     try:
-        return _judge(shot, models, limits, gallery, blind)
+        return _judge(shot, models, limits, gallery, blind, sample)
     except NotJudged as cause:
         return Remark(cause.code, shot.place.source, frame, cause.detail)
     except InputError as error:
@@ -49,7 +56,12 @@ def judge(
 
 
 def _judge(
-    shot: Shot, models: Models, limits: Limits, gallery: Gallery | None, blind: bool
+    shot: Shot,
+    models: Models,
+    limits: Limits,
+    gallery: Gallery | None,
+    blind: bool,
+    sample: Sample | None,
 ) -> Judged:
     anonymized, original = (load() if load else None for load in (shot.anonymized, shot.original))
     if anonymized is not None and is_blank(anonymized):
@@ -95,7 +107,18 @@ def _judge(
     judged = _with_similarity(judged, labels, painted, pair) if pair else judged
     if gallery:
         gallery.offer(judged, labels, painted, shown, original)
+    if sample and pair:
+        sample.offer(shot.place, pair.original, pair.anonymized, _as_detections(labels))
     return judged
+
+
+def _as_detections(labels: list[Label]) -> Detections:
+    """One that a person or the labeller ruled out scores 0."""
+    xyxy = np.array([label.shape.bounds for label in labels]).reshape(-1, 4)
+    kinds = np.array([label.kind for label in labels], int)
+    return Detections(
+        xyxy, kinds, np.array([label.attributes.qualifies for label in labels], float)
+    )
 
 
 def _digest(bgr: Pixels | None) -> bytes | None:

@@ -2,13 +2,9 @@
 
 from collections.abc import Iterator
 from functools import partial
-from pathlib import Path
-
-import cv2
 
 from roadveil.media.frame_picker import count_cameras
-from roadveil.media.pictures import read_picture
-from roadveil_models.boxes import Pixels
+from roadveil.media.pictures import read_bgr
 from roadveil_models.errors import InputError
 from roadveil_verifier.inputs.remarks import Remark
 from roadveil_verifier.inputs.shots import Item, Place, Shot
@@ -38,17 +34,6 @@ def shots_of(source: Source, limits: Limits, every_frame: bool) -> Iterator[Item
             yield Remark("no_anonymized", name)
     except InputError as error:
         yield Remark("unreadable", name, detail=str(error))
-
-
-def read_bgr(path: Path) -> Pixels:
-    """Upright, with eight bits."""
-    pages = read_picture(path, keep_location=False).pages
-    if len(pages) > 1:
-        raise InputError(f"has {len(pages)} pages; save each as a picture, or all as a video")
-    plane = pages[0].canvas.eight_bit_planes()[0]
-    if plane.shape[2] < 3:
-        return cv2.cvtColor(plane[..., 0], cv2.COLOR_GRAY2BGR)
-    return cv2.cvtColor(plane, cv2.COLOR_RGB2BGR)
 
 
 def _picture(source: Source) -> Shot:

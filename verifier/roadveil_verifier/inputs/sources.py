@@ -47,6 +47,8 @@ class Source:
     labels: FrameLabels | None = None
     """None if they are to be made automatically."""
     claims: dict[int, Claims] | None = None
+    may_hide_all: bool = False
+    """In videos of one length, a frame that is like none of the original's has its own number's."""
 
     @property
     def is_video(self) -> bool:

@@ -82,10 +82,14 @@ class VideoShots:
                     yield self._undecodable(number)
                 elif not self._aligner:
                     yield frame, frame if self._original else None, number in is_sampled
-                elif original := self._aligner.original_of(frame):
+                elif original := self._aligner.original_of(frame) or self._in_step_with(number):
                     yield frame, original, number in is_sampled
                 else:
                     yield Remark("other_content", self._place.source, number)
+
+    def _in_step_with(self, number: int) -> PickedFrame | None:
+        is_in_step = self._source.may_hide_all and len(self._shown) == len(self._labelled)
+        return self._labelled.pick(number) if is_in_step else None
 
     def _by_labels(self, every_frame: bool) -> Iterator[_Pair | Remark]:
         name, times_s = self._place.source, self._labelled.times_s

@@ -13,14 +13,15 @@ from roadveil_verifier.documents import blaming, read_toml
 DEFAULT_PROFILE = "gbt44464"
 PROJECT_DEFAULT = "project default"
 OWN = "own profile"
+SCORE_TABLE = "score"
 _FOLDER = Path(__file__).parent
 
 
-class _Strict(BaseModel):
+class Strict(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
 
-class Limit(_Strict):
+class Limit(Strict):
     value: float = Field(ge=0)
     clause: str = OWN
 
@@ -34,7 +35,7 @@ class Share(Limit):
     value: float = Field(ge=0, le=1)
 
 
-class Limits(_Strict):
+class Limits(Strict):
     """All are minimums, except false and failure rates. `docs/profiles.md` explains each."""
 
     hit_coverage: Share
@@ -78,7 +79,7 @@ class Limits(_Strict):
         return share >= self.plate_visible.value
 
 
-class Profile(_Strict):
+class Profile(Strict):
     title: str
     method: Literal["ground-truth", "blind"] = "ground-truth"
     """Which figures decide the verdict."""
@@ -95,7 +96,7 @@ def profile_names() -> list[str]:
     return sorted(path.stem for path in _FOLDER.glob("*.toml"))
 
 
-def read_profile(name: str | Path = DEFAULT_PROFILE) -> Profile:
+def profile_file(name: str | Path) -> Path:
     """One of `profile_names`, or a TOML file."""
     is_ours = name in profile_names()
     path = _FOLDER / f"{name}.toml" if is_ours else Path(name)
@@ -103,7 +104,14 @@ def read_profile(name: str | Path = DEFAULT_PROFILE) -> Profile:
         raise InputError(
             f"profile {name}: no such file, and not one of {', '.join(profile_names())}"
         )
+    return path
+
+
+def read_profile(name: str | Path = DEFAULT_PROFILE) -> Profile:
+    """All but its scoring, which `read_scoring` reads."""
+    path = profile_file(name)
     own = {"title": path.stem} | read_toml(path)
+    own.pop(SCORE_TABLE, None)
     with blaming(path):
         return Profile.model_validate(_with_inherited(own))
 

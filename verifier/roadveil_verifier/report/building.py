@@ -2,11 +2,11 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
-from datetime import datetime
 from typing import Any
 
 from roadveil import __version__
 from roadveil_verifier.blind.failures import blind_figures
+from roadveil_verifier.capability.results import Score
 from roadveil_verifier.ground_truth import figures
 from roadveil_verifier.ground_truth.exposure import Track, tracks
 from roadveil_verifier.ground_truth.results import Judged
@@ -25,6 +25,7 @@ from roadveil_verifier.report.document import (
     Language,
     ObjectCase,
     Report,
+    now,
 )
 from roadveil_verifier.report.words import Words
 from roadveil_verifier.review.decisions import Decision
@@ -53,6 +54,7 @@ def build_report(
     record: Record,
     decisions: Mapping[str, Decision],
     language: Language,
+    score: Score | None,
 ) -> Report:
     judged, data_id = measured.judged, hashes.data_id
     followed = tracks(judged, measured.clips) if measured.every_frame and measured.clips else None
@@ -79,7 +81,7 @@ def build_report(
         verdict=verdict(decided),
         reasons=list(map(Words(language).reason, unmet)),
         roadveil=__version__,
-        created=datetime.now().astimezone().isoformat(timespec="seconds"),
+        created=now(),
         language=language,
         every_frame=measured.every_frame,
         record=record,
@@ -88,6 +90,7 @@ def build_report(
         ground_truth=evidence.figures,
         sample=evidence.sample,
         blind=evidence.blind,
+        score=score,
         findings=findings,
         decisions=dict(decisions),
         hit_models={"face": list(evidence.face_models), "plate": list(evidence.ocr_models)},

@@ -1,10 +1,12 @@
 """The report as data: what `report.json` holds. Rates are fractions, and None with no cases."""
 
+from datetime import datetime
 from typing import Literal
 
 from pydantic import BaseModel, ConfigDict
 
 from roadveil_verifier.blind.standing import Seat
+from roadveil_verifier.capability.results import Score
 from roadveil_verifier.ground_truth.results import Check
 from roadveil_verifier.inputs.remarks import Remark
 from roadveil_verifier.inputs.shots import Clip
@@ -17,6 +19,10 @@ FORMAT_VERSION = 1
 Verdict = Literal["pass", "fail", "incomplete"]
 Status = Literal["pass", "fail", "incomplete", "advice"]
 Language = Literal["en", "zh"]
+
+
+def now() -> str:
+    return datetime.now().astimezone().isoformat(timespec="seconds")
 
 
 class _Frozen(BaseModel):
@@ -212,6 +218,8 @@ class Report(_Frozen):
     clauses: list[Clause]
     ground_truth: GroundTruth
     blind: Blind | None = None
+    score: Score | None = None
+    """T/CSAC 007's, if there is an original. It has no part in the verdict."""
     sample: Sample
     findings: list[Finding]
     """The surest first."""

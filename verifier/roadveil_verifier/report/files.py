@@ -5,6 +5,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from itertools import count
 from pathlib import Path
 
+from pydantic import BaseModel
+
 from roadveil.atomic import replacing
 from roadveil_models.errors import InputError, SetupError
 from roadveil_verifier.ground_truth.results import Exhibit, Topic
@@ -37,18 +39,25 @@ def prepare_folder(folder: Path, inputs: Iterable[Path] = ()) -> None:
 def write_report(
     report: Report, gallery: Mapping[Topic, Sequence[Exhibit]], folder: Path, pdf: bool
 ) -> None:
-    """An earlier report's files go first, so that none is left to contradict this one."""
-    for name in (*_NAMES, *_TABLES):
-        (folder / name).unlink(missing_ok=True)
-    pages = dict(zip(_PAGES, (to_html(report, gallery), to_html(report, None)), strict=True))
-    for name, html in pages.items():
-        write_text(folder / f"{name}.html", html)
+    write_pages(report, [to_html(report, gallery), to_html(report, None)], folder, pdf)
     for name, table in _TABLES.items():
         write_text(folder / name, table(report))
+
+
+def write_pages(report: BaseModel, pages: Sequence[str], folder: Path, pdf: bool) -> None:
+    """The JSON, the page, and the page without pictures if there is one.
+
+    An earlier report's files go first, so that none is left to contradict this one.
+    """
+    for name in (*_NAMES, *_TABLES):
+        (folder / name).unlink(missing_ok=True)
+    named = dict(zip(_PAGES, pages, strict=False))
+    for name, html in named.items():
+        write_text(folder / f"{name}.html", html)
     write_text(
         folder / "report.json", json.dumps(report.model_dump(), ensure_ascii=False, indent=1)
     )
-    for name in pages if pdf else ():
+    for name in named if pdf else ():
         write_bytes(folder / f"{name}.pdf", to_pdf((folder / f"{name}.html").read_text("utf-8")))
 
 

@@ -10,7 +10,8 @@ from roadveil_verifier.ground_truth.exhibits import MAX_EXHIBITS
 from roadveil_verifier.ground_truth.results import Exhibit, Topic
 from roadveil_verifier.ids import finding_id
 from roadveil_verifier.report.document import Report
-from roadveil_verifier.report.words import NOTHING, Words, number, percent
+from roadveil_verifier.report.score_document import Heading
+from roadveil_verifier.report.words import NOTHING, Words, number, percent, points
 
 _MAX_ROWS = 100
 _MAX_HASHES = 8
@@ -29,6 +30,7 @@ _PAGES = jinja2.Environment(
 _PAGES.filters |= {
     "percent": percent,
     "number": number,
+    "points": points,
     "span": _span,
     "base64": lambda data: base64.b64encode(data).decode(),
 }
@@ -47,6 +49,6 @@ def to_html(report: Report, gallery: Mapping[Topic, Sequence[Exhibit]] | None) -
     )
 
 
-def render(template: str, report: Report, **values: object) -> str:
+def render(template: str, report: Report | Heading, **values: object) -> str:
     page = _PAGES.get_template(template)
     return page.render(report=report, words=Words(report.language), **values)

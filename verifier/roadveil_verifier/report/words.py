@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from roadveil_verifier.capability.results import Subject
 from roadveil_verifier.documents import read_toml
 from roadveil_verifier.inputs.remarks import Remark
 from roadveil_verifier.profiles import OWN, PROJECT_DEFAULT
@@ -29,15 +30,30 @@ def number(value: float | None, places: int = 3) -> str:
     return f"{value:,.0f}" if value == round(value) else f"{value:,.{places}f}"
 
 
+def points(score: float | None) -> str:
+    """Rounded down, as a grade's limit is."""
+    return percent(None if score is None else score / 100).removesuffix("%")
+
+
 class Words:
     def __init__(self, language: Language) -> None:
-        self._texts = read_toml(Path(__file__).parent / "texts" / f"{language}.toml")
+        folder = Path(__file__).parent / "texts"
+        self._texts = read_toml(folder / f"{language}.toml")
+        self._texts |= read_toml(folder / f"{language}-score.toml")
 
     def __getitem__(self, section: str) -> Any:
         return self._texts[section]
 
     def camera(self, name: str) -> str:
         return name or str(self["labels"]["unnamed_camera"])
+
+    def subject(self, subject: Subject) -> str:
+        """What was scored."""
+        words = self["score"]
+        if subject.mode != "method":
+            return str(words[subject.mode].format(name=subject.name))
+        level = words["level"].format(level=subject.level) if subject.level else ""
+        return f"{subject.name}{level}{words['whole_frame'] if subject.whole_frame else ''}"
 
     def source_of(self, clause: str) -> str:
         """Where a threshold comes from."""
