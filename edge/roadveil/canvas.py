@@ -67,10 +67,9 @@ class Canvas:
 
     def regions(self, box: Box) -> Iterator[Plane]:
         """For each plane, every colour sample that has a share in the box's pixels."""
-        width, height = self.size_wh
         left, top, right, bottom = box
         for plane in self.planes:
-            down, across = -(-height // plane.shape[0]), -(-width // plane.shape[1])
+            across, down = self._subsampling(plane)
             region = plane[top // down : -(-bottom // down), left // across : -(-right // across)]
             yield region if self.layout == "yuv" else region[..., : self._colours]
 
@@ -80,28 +79,35 @@ class Canvas:
             left, top, right, bottom = box
             self.planes[0][top:bottom, left:right, self._colours :] = (1 << self.bits) - 1
 
-    def read_bgr(self, box: Box) -> Floats:
-        """A copy, with levels from 0 to 256 whatever the bits."""
-        size_wh, unit = (box[2] - box[0], box[3] - box[1]), 2.0 ** (8 - self.bits)
-        parts = [np.multiply(region, unit, dtype=np.float32) for region in self.regions(box)]
-        if self.layout == "yuv":
-            parts = [cv2.merge([cv2.resize(part, size_wh) for part in parts])]
-        return np.asarray(cv2.transform(parts[0], _TO_BGR[self.layout]))
+    def read_bgr(self, box: Box, step: int = 1) -> Floats:
+        """A copy of every `step`th pixel, with levels from 0 to 256 whatever the bits."""
+        left, top, right, bottom = box
+        xs, ys, parts = np.arange(left, right, step), np.arange(top, bottom, step), []
+        for plane in self.planes:
+            across, down = self._subsampling(plane)
+            parts.append(
+                plane[ys // down, left // across : -(-right // across)].take(
+                    xs // across - left // across, axis=1
+                )
+            )
+        own = cv2.merge(parts) if self.layout == "yuv" else parts[0][..., : self._colours]
+        levels = np.multiply(own, 2.0 ** (8 - self.bits), dtype=np.float32)
+        return np.asarray(cv2.transform(levels, _TO_BGR[self.layout]))
 
     def write_bgr(self, box: Box, bgr: Pixels) -> None:
         for region, samples in zip(self.regions(box), self.encode(box, bgr), strict=True):
             region[:] = samples
 
-    def encode(self, box: Box, bgr: Floats) -> list[Plane]:
-        """Pixels like those of `read_bgr`, as the box's `regions` would hold them."""
-        own = cv2.transform(bgr, _FROM_BGR[self.layout] * 2.0 ** (self.bits - 8))
-        parts = cv2.split(own) if self.layout == "yuv" else [own]
-        encoded = []
-        for region, part in zip(self.regions(box), parts, strict=True):
-            sized = cv2.resize(part, region.shape[1::-1], interpolation=cv2.INTER_AREA)
-            whole = sized.round().clip(0, (1 << self.bits) - 1).astype(region.dtype)
-            encoded.append(whole.reshape(region.shape))
-        return encoded
+    def encode(self, box: Box, bgr: Pixels) -> list[Plane]:
+        """Pixels like those of `read_bgr`, stretched over the box, as its `regions` hold them."""
+        top, dtype = (1 << self.bits) - 1, self.planes[0].dtype
+        levels = bgr if bgr.dtype == dtype else bgr.astype(np.float32)
+        whole = cv2.transform(levels, _FROM_BGR[self.layout] * 2.0 ** (self.bits - 8))
+        if whole.dtype != dtype:
+            whole = (whole + 0.5).clip(0, top).astype(dtype)
+        parts = cv2.split(whole) if self.layout == "yuv" else [whole]
+        pairs = zip(parts, self.regions(box), strict=True)
+        return [resize(part, region.shape[1::-1]).reshape(region.shape) for part, region in pairs]
 
     def eight_bit_planes(self) -> list[Pixels]:
         return [self._bytes(plane) for plane in self.planes]
@@ -131,6 +137,10 @@ class Canvas:
     @property
     def _colours(self) -> int:
         return 1 if self.layout == "grey" else 3
+
+    def _subsampling(self, plane: Plane) -> tuple[int, int]:
+        width, height = self.size_wh
+        return -(-width // plane.shape[1]), -(-height // plane.shape[0])
 
     def _bytes(self, plane: Plane) -> Pixels:
         if self.bits == 8:

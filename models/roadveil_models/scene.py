@@ -11,6 +11,7 @@ from roadveil_models.session import Session
 from roadveil_models.yuv import Yuv
 
 METHOD_WEIGHTS = Path(__file__).with_name("weights") / "methods"
+SEGMENTER = METHOD_WEIGHTS / "segmenter.onnx"
 CELL = 2
 """The network answers once for so many pixels, across and down."""
 _ALIGNMENT = 32
@@ -29,8 +30,7 @@ class Segmenter:
     """One instance may serve several threads."""
 
     def __init__(self, folder: Path = METHOD_WEIGHTS, threads: int = 1) -> None:
-        self.file = folder / "segmenter.onnx"
-        self._session = Session(self.file, threads=threads)
+        self._session = Session(folder / SEGMENTER.name, threads=threads)
 
     def chances(self, picture: Yuv) -> Floats:
         """For each `Thing`, a map of its chance. Maps span the picture, at a smaller size."""

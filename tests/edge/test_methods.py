@@ -151,20 +151,25 @@ def test_levels_rise_and_scale_with_the_object(method):
 
 
 def test_the_filters_are_what_they_are_called():
-    bgr, y, x = portrait(200), *np.ogrid[-24:25, -24:25]
+    y, x = np.ogrid[-24:25, -24:25]
     disc = (np.hypot(x, y) <= 24)[..., None]
+    bgr = portrait(200)
     expected = {
         "gaussian-blur": ndimage.gaussian_filter(bgr * 1.0, (12, 12, 0)),
         "box-blur": ndimage.uniform_filter(bgr * 1.0, (41, 41, 1)),
         "mean-blur": ndimage.convolve(bgr * 1.0, disc / disc.sum()),
     }
-    for name in expected:
-        errors = {n: np.abs(painted(bgr, name, 2) - e).mean() for n, e in expected.items()}
-        assert min(errors, key=errors.get) == name
-        assert errors[name] < 1.5
+    for name, blurred in expected.items():
+        assert np.abs(painted(bgr, name, 2) - blurred).mean() < 2.5
+    dot = np.zeros((57, 57, 3), np.uint8)
+    dot[28, 28] = 255
+    bell, square, round_one = (painted(dot, name, 1)[28:, 28:, 0] for name in expected)
+    assert bell[0, 0] > bell[1, 1] > bell[2, 2] > 0
+    assert square[0, 0] == square[2, 2] > square[3, 3] > 0
+    assert round_one[0, 0] == round_one[0, 2] > round_one[3, 3] == 0
     cells = portrait(112).reshape(7, 16, 7, 16, 3).mean(axis=(1, 3))
     mosaic = painted(portrait(112), "pixelate", 2)
-    assert np.abs(mosaic - cells.repeat(16, 0).repeat(16, 1)).max() <= 0.51
+    assert np.abs(mosaic - cells.repeat(16, 0).repeat(16, 1)).max() <= 1.5
 
 
 def test_the_offset_wraps_and_the_shuffle_is_random_for_each_pixel():

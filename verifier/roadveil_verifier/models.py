@@ -7,6 +7,7 @@ from pathlib import Path
 from roadveil_models.inspector import Inspector
 from roadveil_models.labeller import Labeller
 from roadveil_models.mask_finder import MaskFinder
+from roadveil_models.scene import SEGMENTER
 from roadveil_verifier.blind.members import OwnMember
 from roadveil_verifier.blind.panel import Panel, own_panel, with_outside_members
 from roadveil_verifier.blind.rules import PANEL_WEIGHTS, Fusion, PanelRules
@@ -40,7 +41,7 @@ class Models:
 
     @property
     def files(self) -> dict[str, Path]:
-        lab = [*self.labeller.files, self.finder.file, self.inspector.file, CALIBRATION]
+        lab = [*self.labeller.files, self.finder.file, self.inspector.file, CALIBRATION, SEGMENTER]
         panel = [*(member.file for member in self.panel.members), PANEL_WEIGHTS / "rules.json"]
         named = {path.name: path for path in (*lab, *(reader.file for reader in self.readers))}
         return named | {f"panel/{path.name}": path for path in panel}

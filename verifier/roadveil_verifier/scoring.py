@@ -15,6 +15,7 @@ from roadveil.painting import Painter
 from roadveil.settings import Settings
 from roadveil_models.detector import Detector
 from roadveil_models.errors import InputError, SetupError
+from roadveil_models.scene import SEGMENTER
 from roadveil_verifier.capability.command import Command
 from roadveil_verifier.capability.footage import (
     MOST_SEARCHED,
@@ -28,7 +29,6 @@ from roadveil_verifier.capability.rating import rate
 from roadveil_verifier.capability.recommending import Requirement, ranked
 from roadveil_verifier.capability.results import Score, Subject
 from roadveil_verifier.capability.testbed import Measured, Testbed
-from roadveil_verifier.capability.usefulness import segmenter
 from roadveil_verifier.hashes import of_media, of_named
 from roadveil_verifier.inputs.remarks import UNJUDGED, Remark
 from roadveil_verifier.inputs.sources import Inventory, Source, list_media, take_inventory
@@ -205,7 +205,7 @@ class _Job:
         self._hashes = {
             "original": of_media(source.original for source in sources),
             "anonymized": of_media(source.anonymized for source in sources),
-            "models": {"detector": detector.sha256()} | of_named({"segmenter": segmenter().file}),
+            "models": {"detector": detector.sha256()} | of_named({"segmenter": SEGMENTER}),
         }
         return Testbed(sample, self._scoring, threads, people)
 

@@ -77,7 +77,8 @@ def show_comparison(report: "Comparison", folder: Path) -> None:
         row = words.subject(score.subject), score.reversal, *cells, score.grade or NOTHING
         print(f"| {' | '.join(row)} |")
     best = words.subject(report.recommended) if report.recommended else "none meets the requirement"
-    print(printable(f"\nRecommended: {best}. Report: {folder / 'report.html'}"))
+    print()
+    print(printable(f"Recommended: {best}. Report: {folder / 'report.html'}"))
 
 
 def _show_score(score: Score, words: Words) -> None:

@@ -33,7 +33,7 @@ def replace_background(choice: Choice) -> Paint:
         whole, shape = (0, 0, *canvas.size_wh), (canvas.size_wh, canvas.layout, canvas.bits)
         if shape not in encoded:
             encoded.clear()
-            covering = np.asarray(ImageOps.fit(picture, canvas.size_wh), np.float32)
+            covering = np.asarray(ImageOps.fit(picture, canvas.size_wh))
             encoded[shape] = canvas.encode(whole, covering)
         chances = segmenter.chances(canvas.for_detector())[Thing.PERSON]
         for region, new in zip(canvas.regions(whole), encoded[shape], strict=True):

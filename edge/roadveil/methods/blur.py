@@ -1,15 +1,15 @@
 """Three blurs whose reach is a share of the mask's longer side. They read only inside the mask."""
 
 from collections.abc import Callable
-from functools import partial
+from functools import cache, partial
 
 import cv2
 import numpy as np
 
 from roadveil.canvas import Box, Canvas
-from roadveil.methods.pixelate import cell_means, spread
-from roadveil_models.boxes import Floats
-from roadveil_models.yuv import scaled
+from roadveil.methods.pixelate import pixelate
+from roadveil_models.boxes import Floats, Pixels
+from roadveil_models.yuv import resize
 
 _DEVIATIONS = (0.03, 0.06, 0.12, 0.25)
 """By level: the standard deviation of each of the three kernels.
@@ -17,42 +17,54 @@ _DEVIATIONS = (0.03, 0.06, 0.12, 0.25)
 The last level is a kernel without end, which leaves the mean colour. The faintest slope that a
 wide one leaves is enough to name a face.
 """
-_WORKING_DEVIATION_PX = 2.5
-"""A wider blur is done on a smaller copy, so that its cost does not grow with the level."""
-_DISTANCES = np.abs(np.arange(-8, 9, dtype=np.float32))
+_WORKING_DEVIATION_PX = 1.7
+"""A wider blur is done on a smaller copy, so that its cost does not grow with the object."""
+_LEAST_WORKING_PX = 16
+_EDGE = cv2.BORDER_REFLECT
 
-_Smooth = Callable[[Floats, float], Floats]
-
-
-def _gaussian(plane: Floats, deviation_px: float) -> Floats:
-    return _separable(plane, np.exp(-0.5 * (_DISTANCES / deviation_px) ** 2))
+_Smooth = Callable[[Pixels], Pixels]
 
 
-def _square(plane: Floats, deviation_px: float) -> Floats:
-    return _separable(plane, (deviation_px * 3**0.5 + 0.5 - _DISTANCES).clip(0, 1))
+@cache
+def _gaussian(deviation_px: float) -> _Smooth:
+    return _separable(np.exp(-0.5 * (_distances(2.7 * deviation_px) / deviation_px) ** 2))
 
 
-def _disc(plane: Floats, deviation_px: float) -> Floats:
+@cache
+def _square(deviation_px: float) -> _Smooth:
+    reach = deviation_px * 3**0.5
+    return _separable((reach + 0.5 - _distances(reach)).clip(0, 1))
+
+
+@cache
+def _disc(deviation_px: float) -> _Smooth:
     """As a lens that is out of focus takes the mean."""
-    near = _DISTANCES[_DISTANCES <= 2 * _WORKING_DEVIATION_PX]
-    kernel = (deviation_px * 2 + 0.5 - np.hypot(near[:, None], near)).clip(0, 1)
-    return np.asarray(cv2.filter2D(plane, -1, kernel / kernel.sum(), borderType=cv2.BORDER_REFLECT))
+    near = _distances(2 * deviation_px)
+    weights = (2 * deviation_px + 0.5 - np.hypot(near[:, None], near)).clip(0, 1)
+    return partial(cv2.filter2D, ddepth=-1, kernel=weights / weights.sum(), borderType=_EDGE)
 
 
-def _separable(plane: Floats, weights: Floats) -> Floats:
+def _distances(reach_px: float) -> Floats:
+    return np.abs(np.arange(-round(reach_px), round(reach_px) + 1, dtype=np.float32))
+
+
+def _separable(weights: Floats) -> _Smooth:
     shares = weights / weights.sum()
-    return np.asarray(cv2.sepFilter2D(plane, -1, shares, shares, borderType=cv2.BORDER_REFLECT))
+    return partial(cv2.sepFilter2D, ddepth=-1, kernelX=shares, kernelY=shares, borderType=_EDGE)
 
 
-def _blur(smooth: _Smooth, canvas: Canvas, box: Box, level: int) -> None:
+def _blur(smooth: Callable[[float], _Smooth], canvas: Canvas, box: Box, level: int) -> None:
+    if level > len(_DEVIATIONS):
+        pixelate(canvas, box, level)
+        return
+    share = _DEVIATIONS[level - 1]
     for region in canvas.regions(box):
-        if level > len(_DEVIATIONS):
-            spread(cell_means(region, (1, 1)), region)
-            continue
-        deviation_px = _DEVIATIONS[level - 1] * max(region.shape[:2])
-        scale = min(1, _WORKING_DEVIATION_PX / deviation_px)
-        blurred = smooth(scaled(region, scale).astype(np.float32), deviation_px * scale)
-        spread(blurred.round().astype(region.dtype), region, cv2.INTER_LINEAR)
+        height, width = region.shape[:2]
+        longer = max(height, width)
+        working = min(longer, max(_LEAST_WORKING_PX, round(_WORKING_DEVIATION_PX / share)))
+        size_wh = max(1, round(width * working / longer)), max(1, round(height * working / longer))
+        blurred = smooth(share * working)(resize(region, size_wh))
+        region[:] = cv2.resize(blurred, (width, height)).reshape(region.shape)
 
 
 gaussian, box, mean = (partial(_blur, smooth) for smooth in (_gaussian, _square, _disc))

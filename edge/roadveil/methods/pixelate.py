@@ -7,6 +7,7 @@ from roadveil_models.boxes import Pixels
 
 _CELLS = (14, 7, 4, 2, 1)
 """Along the longer side, by level."""
+_FINER = 4
 
 
 def pixelate(canvas: Canvas, box: Box, level: int) -> None:
@@ -22,10 +23,18 @@ def grid(box: Box, along: int) -> tuple[int, int]:
     return max(1, round(width / side)), max(1, round(height / side))
 
 
-def cell_means(region: Plane, grid_wh: tuple[int, int]) -> Pixels:
+def cell_means(region: Pixels, grid_wh: tuple[int, int]) -> Pixels:
+    """Halving is many times faster than any other ratio, so it goes first."""
+    height, width = region.shape[:2]
+    while width >= _FINER * grid_wh[0] and height >= _FINER * grid_wh[1]:
+        height, width = (height + 1) // 2, (width + 1) // 2
+        region = cv2.resize(region, (width, height))
     return cv2.resize(region, grid_wh, interpolation=cv2.INTER_AREA)
 
 
-def spread(cells: Plane, region: Plane, how: int = cv2.INTER_NEAREST_EXACT) -> None:
-    """Paint `cells` over all of `region`."""
-    region[:] = cv2.resize(cells, region.shape[1::-1], interpolation=how).reshape(region.shape)
+def spread(cells: Pixels, region: Plane) -> None:
+    """Paint each cell's value over its part of `region`."""
+    height, width = region.shape[:2]
+    rows = cv2.resize(cells, (width, len(cells)), interpolation=cv2.INTER_NEAREST_EXACT)
+    for place, row in enumerate(rows.reshape(len(cells), *region.shape[1:])):
+        region[place * height // len(cells) : (place + 1) * height // len(cells)] = row

@@ -1,7 +1,7 @@
 """The faces and plates that are pasted over real ones."""
 
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from pathlib import Path
 from random import Random
 
@@ -29,6 +29,10 @@ class StandIn:
     bgra: Pixels
     corners: Floats
     """Of the object in it, clockwise from the top left."""
+
+    @cached_property
+    def halved(self) -> "StandIn":
+        return StandIn(scaled(self.bgra, 0.5), self.corners / 2)
 
 
 def generated(kind: Kind, rng: Random) -> StandIn:

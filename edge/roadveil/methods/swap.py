@@ -11,27 +11,22 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from random import Random
 
-import cv2
 import numpy as np
 
-from roadveil.canvas import Box, Canvas
+from roadveil.canvas import Canvas
 from roadveil.masks import Mask
 from roadveil.methods import poses, stand_ins
+from roadveil.methods.compositing import USUAL_LEVEL, Layer, backdrop_of, composed
 from roadveil.methods.fill import fill
 from roadveil.methods.method import Choice, box_by_box
 from roadveil.methods.stand_ins import StandIn
-from roadveil_models.boxes import Floats, Kind, clip, sizes_wh
-from roadveil_models.yuv import resize
+from roadveil_models.boxes import Floats, Kind, centres_xy
 
 _FRAMES_PER_LOOK = 5
 _FOLLOWING = 0.25
 """How much of the way to its last measured pose a stand-in goes in one frame."""
 _SIZES_KEPT = 6
 """A mask swells between sightings, so the least of its last sizes is taken."""
-_RING = 0.12
-"""Around a mask, as a share of its size: where the colours behind the stand-in come from."""
-_BACKDROP_WH = (16, 16)
-_USUAL_LEVEL = 130
 
 
 @dataclass
@@ -60,12 +55,13 @@ class Swapper:
         self._measure(
             canvas, [m for m in swapped if not self._worn[m.track].frames % _FRAMES_PER_LOOK]
         )
-        backdrops = {mask: _backdrop(canvas, mask.box, masks) for mask in swapped}
+        boxes = np.array([mask.box for mask in masks], float).reshape(-1, 4)
+        backdrops = {mask: backdrop_of(canvas, mask.box, boxes) for mask in swapped}
+        by_score = sorted(swapped, key=lambda mask: mask.score)
+        layers = [self._layer(mask, float(backdrops[mask].mean())) for mask in by_score]
         for mask in sorted(swapped, key=lambda mask: math.prod(mask.size_wh)):
-            canvas.write_bgr(mask.box, cv2.resize(backdrops[mask], mask.size_wh))
+            canvas.write_bgr(mask.box, composed(mask, backdrops[mask], layers))
             canvas.make_opaque(mask.box)
-        for mask in sorted(swapped, key=lambda mask: mask.score):
-            self._paste(canvas, mask, float(backdrops[mask].mean()))
         self._fill(canvas, [mask for mask in masks if mask.kind != self._kind.label])
 
     def _first_worn(self, mask: Mask) -> _Worn:
@@ -78,42 +74,21 @@ class Swapper:
             picture, boxes = canvas.for_detector(), np.array([mask.box for mask in masks], float)
             boxes[:, ::2] *= picture.size_wh[0] / canvas.size_wh[0]
             worn = [self._worn[mask.track] for mask in masks]
-            earlier = [each.pose for each in worn]
-            for each, pose in zip(
-                worn, poses.measure(self._kind, picture, boxes, earlier), strict=True
-            ):
+            measured = poses.measure(self._kind, picture, boxes, [each.pose for each in worn])
+            for each, pose in zip(worn, measured, strict=True):
                 each.pose = pose
 
-    def _paste(self, canvas: Canvas, mask: Mask, level_around: float) -> None:
-        worn, bgr, size_wh = self._worn[mask.track], canvas.read_bgr(mask.box), mask.size_wh
-        worn.sizes_wh.append(size_wh)
+    def _layer(self, mask: Mask, level_around: float) -> Layer:
+        worn = self._worn[mask.track]
+        worn.sizes_wh.append(mask.size_wh)
         wanted_px = worn.pose * np.min(worn.sizes_wh, axis=0)
         last_px = wanted_px if worn.shown_px is None else worn.shown_px
         worn.shown_px, worn.frames = last_px + (wanted_px - last_px) * _FOLLOWING, worn.frames + 1
 
-        bgra, corners = worn.stand_in.bgra, worn.stand_in.corners
-        while np.ptp(corners[:, 0]) > 2 * max(np.ptp(worn.shown_px), 2) and min(bgra.shape[:2]) > 1:
-            bgra, corners = resize(bgra, (bgra.shape[1] // 2, bgra.shape[0] // 2)), corners / 2
-        target = worn.shown_px + np.divide(size_wh, 2)
-        layer = cv2.warpPerspective(bgra, stand_ins.fitted(corners, target, self._kind), size_wh)
-        light = min(1.1, 0.2 + 0.8 * level_around / _USUAL_LEVEL)
-        share = layer[..., 3].astype(np.float32) / 255
-        lit = np.multiply(layer[..., :3], light, dtype=np.float32)
-        canvas.write_bgr(mask.box, cv2.blendLinear(lit, bgr, share, 1 - share))
-
-
-def _backdrop(canvas: Canvas, box: Box, masks: Sequence[Mask]) -> Floats:
-    """Small, and as BGR: the colours around a box, run together. No masked pixel has a part."""
-    xyxy = np.array(box)
-    ring = (sizes_wh(xyxy) * _RING // 2 + 1) * 2
-    wider = clip(xyxy + np.concatenate([-ring, ring]), canvas.size_wh).astype(int)
-    left, top, right, bottom = wider.tolist()
-    known = cv2.cvtColor(canvas.read_bgr((left, top, right, bottom)), cv2.COLOR_BGR2BGRA)
-    for other in masks:
-        # Two pixels more, since colour samples are interpolated.
-        x0, y0, x1, y1 = (np.add(other.box, [-2, -2, 2, 2]) - [left, top] * 2).clip(0).tolist()
-        known[y0:y1, x0:x1] = 0
-    small = cv2.resize(known, _BACKDROP_WH, interpolation=cv2.INTER_AREA)
-    near, far = (cv2.GaussianBlur(small, (0, 0), reach) for reach in (0.8, 4))
-    summed = near + far * 0.03 + np.array([_USUAL_LEVEL] * 3 + [1], np.float32) * 1e-5
-    return np.asarray(summed[1:-1, 1:-1, :3] / summed[1:-1, 1:-1, 3:])
+        stand_in, shown = worn.stand_in, worn.shown_px + centres_xy(np.array(mask.box))
+        zoom = max(float(np.ptp(worn.shown_px)), 2) / float(np.ptp(stand_in.corners[:, 0]))
+        while zoom < 0.5 and min(stand_in.bgra.shape[:2]) > 1:
+            stand_in, zoom = stand_in.halved, zoom * 2
+        matrix = stand_ins.fitted(stand_in.corners, shown, self._kind)
+        light = min(1.1, 0.2 + 0.8 * level_around / USUAL_LEVEL)
+        return Layer(mask.box, stand_in.bgra, matrix, zoom, light)

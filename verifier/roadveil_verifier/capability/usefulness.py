@@ -25,7 +25,7 @@ _REACHES = (2, 6)
 
 
 @cache
-def segmenter() -> Segmenter:
+def _segmenter() -> Segmenter:
     return Segmenter()
 
 
@@ -52,7 +52,7 @@ class Streets:
         return Usefulness(found(Thing.PERSON), found(Thing.VEHICLE), self._accuracies(anonymized))
 
     def _segment(self, pictures: Sequence[Pixels]) -> list[Floats]:
-        chances = segmenter().chances
+        chances = _segmenter().chances
         with map_ahead(chances, map(Yuv.from_bgr, pictures), self._threads, self._threads) as maps:
             return [each.astype(np.float16) for each in maps]
 
