@@ -255,6 +255,8 @@ def test_a_command_that_hangs_is_stopped(tmp_path):
         ("[score.loss.entropi]\nbest = 1", "score.loss.entropi is not one of"),
         ("[score.loss.entropy]\nbest = 6", "must differ"),
         ("[score.classes.anonymity]\nloss = 0", "greater than 0"),
+        ("", "required"),
+        ('extends = "tc260"\n[scores]', "scores: Extra"),
         ("score = 3", "must be a table"),
     ],
 )

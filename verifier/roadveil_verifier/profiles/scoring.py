@@ -8,7 +8,7 @@ from pydantic import Field, model_validator
 
 from roadveil.methods.method import Family
 from roadveil_verifier.documents import blaming, read_toml
-from roadveil_verifier.profiles import SCORE_TABLE, Strict, profile_file
+from roadveil_verifier.profiles import SCORE_TABLE, Strict, profile_file, read_profile
 
 DimensionName = Literal["reversibility", "deviation", "loss", "complexity"]
 Modality = Literal["picture", "video"]
@@ -62,7 +62,10 @@ class Scoring(Strict):
 def read_scoring(profile: str | Path) -> Scoring:
     """The defaults, and over them the profile's `[score]` table."""
     path = profile_file(profile)
-    own = read_toml(path).get(SCORE_TABLE, {})
+    document = read_toml(path)
+    if document.keys() != {SCORE_TABLE}:
+        read_profile(profile)  # A file that is empty or misspelt must not pass for the defaults.
+    own = document.get(SCORE_TABLE, {})
     with blaming(path):
         return Scoring.model_validate(_merged(read_toml(_DEFAULTS), own, SCORE_TABLE))
 
