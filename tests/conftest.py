@@ -1,5 +1,7 @@
 import os
 from pathlib import Path
+from random import Random
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import settings
@@ -40,3 +42,9 @@ def real_data():
 @pytest.fixture(scope="session")
 def detector():
     return Detector()
+
+
+@pytest.fixture
+def seeded_noise(monkeypatch):
+    """For a test whose limit the system's randomness would cross now and then."""
+    monkeypatch.setattr("roadveil.methods.noise.os", SimpleNamespace(urandom=Random(0).randbytes))

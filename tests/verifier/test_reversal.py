@@ -91,7 +91,7 @@ def test_mcphersons_result(orl, real_data):
     assert {o.accuracy for o in outcomes(tester, "fill", whole_frame=True).values()} == {0.025}
 
 
-def test_the_registry_tells_the_truth_about_each_level(orl, real_data):
+def test_the_registry_tells_the_truth_about_each_level(orl, real_data, seeded_noise):
     """The level that is said to withstand does, and the one below it does not.
 
     Noise is weakest against a second view of one picture, and the others against ORL.
@@ -107,7 +107,5 @@ def test_the_registry_tells_the_truth_about_each_level(orl, real_data):
         lowest, tester = method.withstands_from or 6, views if method.epsilons else people
         for level in {lowest - 1, lowest} & set(range(1, 6)):
             found = outcomes(tester, name, level).values()
-            # Noise differs from run to run, so what is near the limit must not decide.
-            least = 0.12 if method.epsilons else SCORING.reversed_from
-            is_reversed = max(outcome.advantage for outcome in found) >= least
+            is_reversed = any(outcome.reverses for outcome in found)
             assert is_reversed != method.withstands(level), (name, level)

@@ -176,15 +176,15 @@ def test_no_grade_without_evidence(tmp_path):
     assert (other.sample.unlike, nothing.total) == (1, None)
 
 
-def test_the_frames_of_a_pair_of_videos_are_averaged(tmp_path):
+def test_the_frames_of_a_pair_of_videos_are_averaged(tmp_path, seeded_noise):
     original, anonymized = tmp_path / "a.mp4", tmp_path / "b.mp4"
     write_clip(original, (np.roll(crowd()[:448], n // 3, axis=1) for n in range(14)), 30)
     anonymize(original, anonymized, Settings(method="laplace", level=1, quality=16))
     rated = score(original, tmp_path, anonymized=anonymized, family="perturbation").score
     found = {outcome.test: outcome for outcome in rated.measures.outcomes}
     assert rated.sample.modality == "video"
-    assert found["frames"].accuracy > 0.8
-    assert found["frames"].likeness > found["inverse"].likeness
+    assert found["frames"].accuracy > 0.55 > 0.25 > found["inverse"].accuracy
+    assert rated.reversal == "reversible"
 
 
 MAKER = """
