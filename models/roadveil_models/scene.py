@@ -1,6 +1,7 @@
 """The network that says which pixels of a street are people and which are vehicles."""
 
 from enum import IntEnum
+from functools import cache
 from pathlib import Path
 
 import cv2
@@ -42,3 +43,8 @@ class Segmenter:
         )
         odds = np.stack([cv2.exp(logit) for logit in logits[0] - logits[0].max(axis=0)])
         return np.asarray(odds / odds.sum(axis=0))
+
+
+@cache
+def shipped_segmenter(threads: int) -> Segmenter:
+    return Segmenter(threads=threads)

@@ -1,13 +1,17 @@
 """The verifier's commands. They join `roadveil` through an entry point, and import lazily."""
 
+from collections.abc import Sequence
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
 from roadveil.cli import BAD_INPUT, option
 from roadveil_models.errors import SetupError
+
+if TYPE_CHECKING:
+    from roadveil_verifier.inputs.remarks import Remark
 
 EXIT_STATUS = {"pass": 0, "fail": 1, "incomplete": 3}
 
@@ -85,8 +89,7 @@ def verify(
             on_progress=on_progress,
         )
     terminal.show_verification(done, output)
-    has_bad_file = any(remark.code == "unreadable" for remark in done.report.remarks)
-    raise typer.Exit(BAD_INPUT if has_bad_file else EXIT_STATUS[done.report.verdict])
+    finish(done.report.remarks, done.report.verdict)
 
 
 def label(
@@ -226,6 +229,11 @@ def demo(output: Output = Path("roadveil-demo")) -> None:
         made = run_demo(output, on_progress)
     show_batch(made.result)
     terminal.show_demo(made)
+
+
+def finish(remarks: Sequence["Remark"], verdict: str) -> None:
+    has_bad_file = any(remark.code == "unreadable" for remark in remarks)
+    raise typer.Exit(BAD_INPUT if has_bad_file else EXIT_STATUS[verdict])
 
 
 def require_extra() -> None:

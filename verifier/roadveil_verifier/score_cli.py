@@ -1,26 +1,22 @@
 """The commands for T/CSAC 007's score."""
 
-from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import Annotated, Literal
 
 import typer
 
-from roadveil.cli import BAD_INPUT, Level, WholeFrame, option
+from roadveil.cli import Level, WholeFrame, option
 from roadveil_models.errors import SetupError
 from roadveil_verifier.cli import (
-    EXIT_STATUS,
     LanguageName,
     Output,
     Pdf,
     ProfileName,
     RecordFile,
     Threads,
+    finish,
     require_extra,
 )
-
-if TYPE_CHECKING:
-    from roadveil_verifier.inputs.remarks import Remark
 
 Data = Annotated[
     list[Path],
@@ -84,7 +80,7 @@ def score(
             on_progress=on_progress,
         )
     terminal.show_score(report, output)
-    _finish(report.remarks, is_met=True)
+    finish(report.remarks, "pass")
 
 
 def compare(
@@ -122,9 +118,4 @@ def compare(
             on_progress=on_progress,
         )
     terminal.show_comparison(report, output)
-    _finish(report.remarks, is_met=report.recommended is not None)
-
-
-def _finish(remarks: Sequence["Remark"], is_met: bool) -> None:
-    has_bad_file = any(remark.code == "unreadable" for remark in remarks)
-    raise typer.Exit(BAD_INPUT if has_bad_file else EXIT_STATUS["pass" if is_met else "fail"])
+    finish(report.remarks, "pass" if report.recommended else "fail")

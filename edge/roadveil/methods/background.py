@@ -1,7 +1,6 @@
 """All but the people is replaced. Their faces, and any plates, are filled as ever."""
 
 from collections.abc import Sequence
-from functools import cache
 
 import cv2
 import numpy as np
@@ -12,20 +11,15 @@ from roadveil.masks import Mask
 from roadveil.methods.fill import fill
 from roadveil.methods.given import given_picture
 from roadveil.methods.method import Choice, Paint, box_by_box
-from roadveil_models.scene import Segmenter, Thing
+from roadveil_models.scene import Thing, shipped_segmenter
 
 _KEPT_FROM = (0.1, 0.2, 0.3, 0.4, 0.5)
 """By level: the chance of being a person from which a pixel stays."""
 _PLAIN_BGR = np.full((1, 1, 3), (150, 160, 150), np.uint8)
 
 
-@cache
-def _segmenter(threads: int) -> Segmenter:
-    return Segmenter(threads=threads)
-
-
 def replace_background(choice: Choice) -> Paint:
-    segmenter, fill_masks = _segmenter(choice.threads), box_by_box(fill)(choice)
+    segmenter, fill_masks = shipped_segmenter(choice.threads), box_by_box(fill)(choice)
     picture = Image.fromarray(given_picture(choice.picture) if choice.picture else _PLAIN_BGR)
     encoded: dict[object, list[Plane]] = {}
 

@@ -1,14 +1,13 @@
 """Whether anonymized pictures still serve for driving: to a detector, and to learn from."""
 
 from collections.abc import Sequence
-from functools import cache
 
 import cv2
 import numpy as np
 
 from roadveil.overlap import map_ahead
 from roadveil_models.boxes import Floats, Ints, Pixels
-from roadveil_models.scene import Segmenter, Thing
+from roadveil_models.scene import Thing, shipped_segmenter
 from roadveil_models.yuv import Yuv
 from roadveil_verifier.capability.results import Found, Usefulness
 from roadveil_verifier.capability.reversal.learning import Classifier
@@ -22,11 +21,6 @@ _EXAMPLES = 60
 """Of each class from each picture."""
 _LEAST_EXAMPLES = 50
 _REACHES = (2, 6)
-
-
-@cache
-def _segmenter() -> Segmenter:
-    return Segmenter()
 
 
 class Streets:
@@ -52,7 +46,7 @@ class Streets:
         return Usefulness(found(Thing.PERSON), found(Thing.VEHICLE), self._accuracies(anonymized))
 
     def _segment(self, pictures: Sequence[Pixels]) -> list[Floats]:
-        chances = _segmenter().chances
+        chances = shipped_segmenter(1).chances
         with map_ahead(chances, map(Yuv.from_bgr, pictures), self._threads, self._threads) as maps:
             return [each.astype(np.float16) for each in maps]
 

@@ -69,7 +69,7 @@ def surviving_frequencies(trial: Trial) -> int | None:
     known = trial.known
     if len(known) < LEAST_PAIRS:
         return None
-    fits = Filter.fit(_in_first_tones(known, known, trial), known.clear).fits
+    fits = Filter.fit(_toning(known, trial)(known), known.clear).fits
     return int((fits > 0.5).sum())
 
 
@@ -78,13 +78,13 @@ def _recognised(trial: Trial, rows: Ints, restored: Floats) -> Guesses:
 
 
 def _inverted(lesson: Pairs, asked: Pairs, trial: Trial) -> Floats:
-    toned = _in_first_tones(lesson, asked, trial)
+    in_first_tones = _toning(lesson, trial)
     if len(lesson) < LEAST_PAIRS:
-        return toned
-    return Filter.fit(_in_first_tones(lesson, lesson, trial), lesson.clear)(toned)
+        return in_first_tones(asked)
+    return Filter.fit(in_first_tones(lesson), lesson.clear)(in_first_tones(asked))
 
 
-def _in_first_tones(lesson: Pairs, asked: Pairs, trial: Trial) -> Floats:
+def _toning(lesson: Pairs, trial: Trial) -> Callable[[Pairs], Floats]:
     """Only if the lesson shows that tones were changed: a table would harm a blurred picture."""
     few = lesson[np.arange(min(len(lesson), _MOST_PAIRS_FOR_TONES))]
     table = fit_tones(few.masked_crops, few.clear_crops)
@@ -93,7 +93,7 @@ def _in_first_tones(lesson: Pairs, asked: Pairs, trial: Trial) -> Floats:
         return crops.stack([cv2.LUT(crop, table) for crop in pairs.masked_crops], trial.lineup.kind)
 
     helps = np.abs(toned(few) - few.clear).mean() < np.abs(few.masked - few.clear).mean() / 2
-    return toned(asked) if helps else asked.masked
+    return toned if helps else lambda pairs: pairs.masked
 
 
 def _taught(trial: Trial, features: Callable[[Floats], Floats]) -> tuple[Ints, Floats]:

@@ -14,8 +14,8 @@ FRAMES = 24
 _LOOSENESS = {Kind.FACE: 0.03, Kind.PLATE: 0.005}
 """How far two pictures of an object are out of line, as a share of its size."""
 _LIGHT = (0.4, 0.14, 0.2)
-"""How far exposure, tint and gamma differ. With these, a face's mean colour tells about as much
-as it does between real photographs of one person."""
+"""How far exposure, tint and gamma differ. With these, a face's mean colour still tells more
+than it does between news photographs of one person."""
 _STANDARD_WH, _STANDARD_XYXY = (112, 128), np.array([26.0, 26, 86, 102])
 _WANDER = 0.06
 """How far an object strays inside its mask from frame to frame."""
